@@ -1,0 +1,63 @@
+"""An opened index folder: every sense's record, vector, clusters and attention key."""
+
+from __future__ import annotations
+
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from senseindex.store.arrays import map_arrays, save_arrays
+from senseindex.store.clusters import Clusters
+from senseindex.store.folder import Folder
+from senseindex.store.lexicon import Lexicon
+from senseindex.store.vectors import QuickSearch, Vectors, read_index
+from senseindex.types import Array
+
+VECTORS, LEXICON = "senses.faiss", "lexicon.safetensors"
+CLUSTERS, ATTENTION = "clusters.safetensors", "attention.safetensors"
+ENCODER, TOKENIZER, PHRASE = "encoder.onnx", "tokenizer.json", "phrase.safetensors"
+
+
+class AttentionKeys:
+    """Each sense's attention key at 8 bits, and the two trained numbers that go with them."""
+
+    def __init__(self, path: Path) -> None:
+        self.arrays = map_arrays(path)
+        self.sharpness = float(self.arrays["sharpness"][0])
+        self.gate = float(self.arrays["context_gate"][0])
+
+    def rows(self, rows: Array) -> Array:
+        return np.asarray(self.arrays["keys"][rows] / np.float32(127))
+
+    @staticmethod
+    def write(path: Path, keys: Array, trained: dict[str, Array]) -> None:
+        kept = {name: trained[name] for name in ("sharpness", "context_gate", "key_gloss")}
+        save_arrays(path, {**kept, "keys": np.rint(keys * 127).astype(np.int8)})
+
+
+class Inventory:
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self.files = {name: folder.file(name) for name in folder.manifest["files"]}
+        self.lexicon = Lexicon(self.files[LEXICON])
+        self.vectors = Vectors(read_index(self.files[VECTORS]))
+        self.clusters = Clusters(self.files[CLUSTERS])
+        self.cluster_labels = lru_cache(20_000)(self.clusters.labels)
+
+    @cached_property
+    def attention(self) -> AttentionKeys:
+        return AttentionKeys(self.files[ATTENTION])
+
+    @cached_property
+    def quick_search(self) -> QuickSearch:
+        return QuickSearch(self.vectors)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (self.folder.path, self.folder.manifest["checksum"])
+
+
+@lru_cache(4)
+def _reopen(path: Path, checksum: str) -> Inventory:
+    return Inventory(Folder.open(path))

@@ -1,0 +1,95 @@
+"""The sense vectors, in a FAISS index whose ids are the lexicon's rows."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import faiss
+import numpy as np
+
+from senseindex.types import Array
+
+# Four bits cover this many standard deviations each side of the mean: the best range for a Gaussian.
+_CLIP = 2.55
+# For more rows FAISS wakes its own threads, which then spin against onnxruntime's.
+_ONE_THREAD = 1000
+
+
+def quantize(vectors: Array) -> Any:
+    """A flat inner-product index of `vectors` [senses, width] at four bits a number."""
+    vectors = np.ascontiguousarray(vectors, np.float32)
+    kind = faiss.ScalarQuantizer.QT_4bit
+    index = faiss.IndexScalarQuantizer(vectors.shape[1], kind, faiss.METRIC_INNER_PRODUCT)
+    # FAISS cuts its range in 15 steps and truncates, and a 16th code lies one step past the end.
+    mean, deviation = vectors.mean(axis=0), vectors.std(axis=0) + 1e-9
+    step = 2 * _CLIP * deviation / 15
+    trained = np.concatenate([mean - 8 * step, 15 * step]).astype(np.float32)
+    faiss.copy_array_to_vector(trained, index.sq.trained)
+    index.is_trained = True
+    index.add(vectors)
+    return index
+
+
+def write_index(index: Any, path: Path) -> None:
+    # Through Python, because FAISS cannot open a path that is not ASCII on Windows.
+    path.write_bytes(faiss.serialize_index(index).tobytes())
+
+
+def read_index(path: Path, *, mapped: bool = True) -> Any:
+    if mapped and str(path).isascii():
+        return faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC)
+    return faiss.deserialize_index(np.fromfile(path, np.uint8))
+
+
+class Vectors:
+    def __init__(self, index: Any) -> None:
+        self.index, self.width = index, int(index.d)
+
+    def __len__(self) -> int:
+        return int(self.index.ntotal)
+
+    def rows(self, rows: Any) -> Array:
+        """[len(rows), width], decoded from those rows' codes alone."""
+        if len(rows) > _ONE_THREAD:
+            parts = range(0, len(rows), _ONE_THREAD)
+            return np.concatenate([self.rows(rows[at : at + _ONE_THREAD]) for at in parts])
+        vectors: Array = self.index.reconstruct_batch(rows)
+        return vectors
+
+    def all(self) -> Array:
+        vectors: Array = self.index.reconstruct_n(0, len(self))
+        return vectors
+
+    def search(self, query: Array, k: int) -> list[tuple[int, float]]:
+        """The `k` rows of the whole index nearest to one vector, with their inner products."""
+        scores, rows = self.index.search(query[None].astype(np.float32), min(k, len(self)))
+        return list(zip(rows[0].tolist(), scores[0].tolist(), strict=True))
+
+
+class QuickSearch:
+    """The same codes, laid out again for FAISS's fast scan, which is several times quicker.
+
+    A four-bit scalar quantiser is a product quantiser with one number in each part. The scan's
+    scores are rough, so it serves to propose senses that are then scored properly.
+    """
+
+    def __init__(self, vectors: Vectors) -> None:
+        source, width = vectors.index, vectors.width
+        least, span = faiss.vector_to_array(source.sq.trained).reshape(2, width, 1)
+        levels = (least + span * (np.arange(16) + 0.5) / 15).astype(np.float32)
+        product = faiss.IndexPQ(width, width, 4, faiss.METRIC_INNER_PRODUCT)
+        faiss.copy_array_to_vector(levels.ravel(), product.pq.centroids)
+        product.is_trained = True
+        codes = faiss.rev_swig_ptr(source.codes.data(), source.codes.size())
+        product.add_sa_codes(codes.reshape(len(vectors), -1))
+        self._source, self._index = product, faiss.IndexPQFastScan(product)
+
+    def rows(self, queries: Array, k: int) -> Array:
+        """[queries, k] about the nearest rows of the whole index."""
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)
+        try:
+            return np.asarray(self._index.search(queries, min(k, self._index.ntotal))[1])
+        finally:
+            faiss.omp_set_num_threads(threads)

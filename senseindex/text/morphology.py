@@ -1,0 +1,43 @@
+"""English base forms by WordNet's rules, and the key under which a word is looked up."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterator
+
+_RULES = {
+    "n": "s> ses>s ves>f xes>x zes>z ches>ch shes>sh men>man ies>y",
+    "v": "s> ies>y es>e es> ed>e ed> ing>e ing> in>e in>",
+    "a": "er> est> er>e est>e",
+    "r": "",
+}
+_SUFFIXES = {pos: [rule.split(">") for rule in rules.split()] for pos, rules in _RULES.items()}
+_SEPARATORS = str.maketrans(
+    {" ": "_", "-": "_", "\u2010": "_", "\u2011": "_", "’": "'", "\xad": ""}
+)
+
+# Pieces of contractions, which WordNet's lists of exceptions lack.
+CONTRACTIONS = {
+    "v": {"'s": ["be", "have"], "'re": ["be"], "'m": ["be"], "ai": ["be"], "'ve": ["have"],
+          "'d": ["have"]},
+    "r": {"n't": ["not"]},
+}  # fmt: skip
+
+
+def fold(word: str) -> str:
+    """Lower case, with spaces and hyphens as underscores, so that spellings of a lemma meet."""
+    word = word.lower().translate(_SEPARATORS)
+    return word if word.isascii() else unicodedata.normalize("NFKC", word)
+
+
+def strip_accents(word: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+
+
+def regular_bases(form: str, pos: str) -> Iterator[str]:
+    """What `form` could be a regular inflection of. Only a lexicon can tell which are words."""
+    if pos == "n" and (form.endswith("ss") or len(form) < 3):
+        return
+    for suffix, ending in _SUFFIXES[pos]:
+        if form.endswith(suffix) and len(form) - len(suffix) + len(ending) > 1:
+            yield form[: -len(suffix)] + ending

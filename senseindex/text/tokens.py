@@ -1,0 +1,120 @@
+"""Split text into tokens and sentences, and join given tokens back into ordinary text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import regex
+
+from senseindex.types import Span
+
+_TITLES = (
+    "Mrs?|Ms|Messrs|Dr|Prof|Sr|Jr|St|Mt|Gen|Gov|Sen|Rep|Rev|Col|Lt|Sgt|Capt|Inc|Corp|Ltd|Co|Bros"
+    "|Ave|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|vs|etc"
+)
+_LETTER = r"[\p{L}\p{N}\p{M}\u00ad\u200c]"
+_CLITIC = r"(?i:s|re|ve|ll|d|m)(?!\p{L})"
+# Every repeat that can fail after it has run is bounded, so that time stays linear in the text.
+_ADDRESS = (
+    r"(?:(?:https?|ftp)://|www\.)[^\s<>\"\p{C}]{0,2000}[\w/]"
+    r"|\w[\w.+-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}|@\w+"
+    r"|[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.(?:com|org|net|edu|gov|io)\b(?:/[\w/.-]{0,500}\w)?"
+)
+_COMMON = rf"{_ADDRESS}|(?:\p{{L}}\.){{2,}}|\d+(?:[.,:/]\d+)+"
+_REST = r"\.{2,}|-{2,}|[!?]+|``|''|[\ud800-\udfff\p{Co}\p{Cn}]|(?![\s\p{C}])\X"
+_ENGLISH = (
+    # Most tokens are a plain word before a space; trying that first halves the time.
+    rf"(?![Cc]annot)[A-Za-z]++(?= )|{_COMMON}|(?:{_TITLES})\.|[A-HJ-Z]\.(?= [A-Z])"
+    rf"|(?i:[a-z]{{1,6}}(?=n['’]t\b)|n['’]t\b|can(?=not\b))|(?<=[\w.])['’]{_CLITIC}"
+    rf"|(?i:e|co|re|non|pre|anti|semi)-\p{{L}}{_LETTER}*"
+    rf"|[\p{{L}}\p{{N}}]{_LETTER}*(?:['’](?!{_CLITIC})\p{{L}}{_LETTER}*)*|{_REST}"
+)
+_OTHER = (
+    rf"{_COMMON}|(?i:[cdjlmnst]|qu|un|(?:d[ae]|[an]e?|su|que)ll|(?:jus|lors|puis)qu)['’](?=\p{{L}})"
+    rf"|[\p{{L}}\p{{N}}]{_LETTER}*(?:[-·ʼ]\p{{L}}{_LETTER}*)*|{_REST}"
+)
+_ENDS = frozenset(".!?…。！？؟।")
+_CLOSERS = frozenset("\"'”’)]»」』")
+_NO_SPACE_BEFORE = frozenset(
+    [*".,;:!?%)]}”’»", "...", "''", "n't", "'s", "'re", "'ve", "'ll", "'d", "'m", "'"]
+)
+_NO_SPACE_AFTER = frozenset([*"([{$£“‘«¿¡`", "``"])
+_TREEBANK = {"``": '"', "''": '"', "`": "'", "-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}"}
+
+
+@cache
+def _pattern(source: str) -> regex.Pattern[str]:
+    return regex.compile(source)
+
+
+def tokenize(text: str, *, english: bool = True) -> list[Span]:
+    """The spans of the tokens. White space and control characters belong to none.
+
+    >>> [("It's ok."[a:b]) for a, b in tokenize("It's ok.")]
+    ['It', "'s", 'ok', '.']
+    """
+    return [match.span() for match in _pattern(_ENGLISH if english else _OTHER).finditer(text)]
+
+
+def is_address(word: str) -> bool:
+    """Whether a token is a web address, a mail address or a handle."""
+    return ("." in word or "@" in word) and _pattern(_ADDRESS).fullmatch(word) is not None
+
+
+def split_sentences(text: str, spans: Sequence[Span], words: Sequence[str]) -> list[Span]:
+    """Token ranges of the sentences. A blank line ends one; a single line break does not."""
+    ranges, first, ended, last_end = [], 0, False, 0
+    for number, (start, end) in enumerate(spans):
+        word = words[number]
+        if ended and start == last_end and word in _CLOSERS:
+            last_end = end
+            continue
+        stop = ended and not word[:1].islower() and word[:1] not in _ENDS
+        if number and (stop or (start - last_end > 1 and text.count("\n", last_end, start) > 1)):
+            ranges.append((first, number))
+            first = number
+        ended, last_end = word[:1] in _ENDS, end
+    if first < len(spans):
+        ranges.append((first, len(spans)))
+    return ranges
+
+
+def plain_token(token: str) -> str:
+    """Undo the treebank's spellings of quotes and brackets, and its underscores between words."""
+    return _TREEBANK.get(token) or token.replace("_", " ").strip() or token
+
+
+def join_tokens(tokens: Sequence[str], *, treebank: bool = False) -> tuple[str, list[Span]]:
+    """Ordinary text made of `tokens`, which may be in `treebank` style, and each one's span."""
+    parts, spans, length, glue, quoted = [], [], 0, True, False
+    for token in tokens:
+        opens, closes = token in _NO_SPACE_AFTER, token.lower() in _NO_SPACE_BEFORE
+        if token == '"':
+            opens, closes, quoted = not quoted, quoted, not quoted
+        if treebank:
+            token = plain_token(token)
+        if not (glue or closes):
+            parts.append(" ")
+            length += 1
+        parts.append(token)
+        spans.append((length, length + len(token)))
+        length += len(token)
+        glue = opens
+    return "".join(parts), spans
+
+
+def pack(sentences: Sequence[Span], size: int) -> Iterator[Span]:
+    """Pack consecutive sentences into ranges of at most `size` tokens; cut longer ones evenly."""
+    start = end = sentences[0][0] if sentences else 0
+    for first, last in sentences:
+        if last - start > size and end > start:
+            yield start, end
+            start = first
+        end = last
+        while end - start > size:
+            step = (end - start) // -(-(end - start) // size)
+            yield start, start + step
+            start += step
+    if end > start:
+        yield start, end
