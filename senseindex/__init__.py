@@ -1,0 +1,30 @@
+"""Word sense disambiguation in milliseconds on a CPU."""
+
+from senseindex.errors import (
+    IndexFileError,
+    InputError,
+    OutputError,
+    ResourceError,
+    SenseIndexError,
+    UnknownSenseError,
+)
+from senseindex.index import SenseIndex
+from senseindex.results import Candidate, Document, Mention, Sense, Token
+from senseindex.settings import Settings
+
+__version__ = "0.1.0"
+__all__ = [
+    "Candidate",
+    "Document",
+    "IndexFileError",
+    "InputError",
+    "Mention",
+    "OutputError",
+    "ResourceError",
+    "Sense",
+    "SenseIndex",
+    "SenseIndexError",
+    "Settings",
+    "Token",
+    "UnknownSenseError",
+]

@@ -1,0 +1,131 @@
+"""Context encoders: one pass over a window gives every word's vector and tags."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from senseindex.encoders.session import open_session
+from senseindex.types import Array
+
+MOST_PIECES = 510  # in a window, besides the two special pieces
+WORD_PIECES = 8  # a word's later pieces are dropped
+WORD_CHARACTERS = 60
+SHAPES = 4
+_PLAIN = str.maketrans("’‘“”", "''\"\"")
+_UNREADABLE = re.compile("[\x00-\x1f\ud800-\udfff]")
+
+
+class Encoder(Protocol):
+    def encode(self, words: Sequence[str], spaced: Iterable[bool]) -> list[Array]:
+        """Unit vectors [words, width], then rows of tags [words, tags] if it has a tag head.
+
+        `spaced` tells whether white space stands before each word. One window is one run of the
+        model: with dynamic int8, batch mates and padding would change the result.
+        """
+
+
+def readable(word: str) -> str:
+    return _UNREADABLE.sub("\ufffd", word[:WORD_CHARACTERS]).translate(_PLAIN)
+
+
+def shape(word: str) -> int:
+    """Letter case, which the student's uncased vocabulary would lose."""
+    if word[:1].isupper():
+        return 2 if len(word) > 1 and word.isupper() else 1
+    return 3 if word.lower() != word else 0
+
+
+def load_tokenizer(path: Path) -> Tokenizer:
+    tokenizer = Tokenizer.from_str(path.read_text(encoding="utf-8"))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True  # a literal "[SEP]" in a user's text is only text
+    return tokenizer
+
+
+class WordPieces:
+    """WordPiece splits each word by itself, so each spelling needs splitting only once."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self.first, self.last = tokenizer.encode("").ids
+        self._unknown = tokenizer.token_to_id("[UNK]")
+        self.split = lru_cache(30_000)(self._split)
+
+    def _split(self, word: str) -> tuple[list[int], list[int]]:
+        """A word's pieces, and its shape once for each."""
+        ids = self._tokenizer.encode(readable(word), add_special_tokens=False).ids
+        ids = ids[:WORD_PIECES] or [self._unknown]
+        return ids, [shape(word)] * len(ids)
+
+    def inputs(self, words: Sequence[str]) -> tuple[list[int], list[int], list[int]]:
+        """For each piece: its id, its word's shape, and its word's number or -1."""
+        splits = [self.split(word[:WORD_CHARACTERS]) for word in words]
+        most = WORD_PIECES
+        while True:
+            ids, shapes, owners = [self.first], [0], [-1]
+            for number, (own, kinds) in enumerate(splits):
+                ids += own
+                shapes += kinds
+                owners += [number] * len(own)
+            if len(ids) <= MOST_PIECES + 1:
+                return [*ids, self.last], [*shapes, 0], [*owners, -1]
+            most -= 1
+            splits = [(own[:most], kinds[:most]) for own, kinds in splits]
+
+
+class Student:
+    """The small English encoder, which ships whole."""
+
+    def __init__(self, model: Path, tokenizer: Path, threads: int | None, device: str) -> None:
+        self.session = open_session(model, threads, device)
+        self.pieces = WordPieces(load_tokenizer(tokenizer))
+
+    def feed(self, words: Sequence[str]) -> dict[str, Array]:
+        table = np.array(self.pieces.inputs(words), np.int64)
+        return {"ids": table[:1], "shapes": table[1:2], "owners": table[2]}
+
+    def encode(self, words: Sequence[str], spaced: Iterable[bool] = ()) -> list[Array]:
+        return self.session.run(["vectors", "tags"], self.feed(words))
+
+    def summary(self, words: Sequence[str]) -> Array:
+        """What the phrase head takes: the means of the first, middle and last layers."""
+        return self.session.run(["summary"], self.feed(words))[0][0]
+
+
+def running_text_inputs(
+    tokenizer: Tokenizer, words: Sequence[str], spaced: Iterable[bool]
+) -> tuple[Array, Array]:
+    """The pieces of the words as running text, and [words, pieces] which word has which."""
+    text, spans = "", []
+    for word, space in zip(words, spaced, strict=True):
+        text += " " if space and text else ""
+        spans.append((len(text), len(text := text + readable(word))))
+    encoding = tokenizer.encode(text)
+    starts, ends = np.array(encoding.offsets, np.int64).T
+    first, last = np.array(spans).T
+    member = (starts < last[:, None]) & (ends > first[:, None])
+    ids = np.array(encoding.ids, np.int64)
+    if len(ids) > MOST_PIECES + 2:
+        member &= member.cumsum(axis=1) <= MOST_PIECES // len(words)
+        kept = np.union1d(np.flatnonzero(member.any(axis=0)), [0, len(ids) - 1])
+        ids, member = ids[kept], member[:, kept]
+    return ids, member.astype(np.float32)
+
+
+class Pretrained:
+    """A larger model with trained heads. It reads running text, as it did when it was made."""
+
+    def __init__(self, model: Path, tokenizer: Tokenizer, threads: int | None, device: str) -> None:
+        self.session, self._tokenizer = open_session(model, threads, device), tokenizer
+
+    def encode(self, words: Sequence[str], spaced: Iterable[bool]) -> list[Array]:
+        ids, member = running_text_inputs(self._tokenizer, words, spaced)
+        return self.session.run(None, {"ids": ids[None], "member": member})

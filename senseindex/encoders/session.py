@@ -1,0 +1,57 @@
+"""Open an onnxruntime session on the threads and device that were asked for."""
+
+from __future__ import annotations
+
+import math
+import os
+from pathlib import Path
+
+import onnxruntime
+
+from senseindex.errors import InputError, ResourceError
+
+
+def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores that this process may use, within its affinity and a container's quota."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        try:
+            quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
+        except (OSError, ValueError):  # no such file, or "max"
+            continue
+        if quota > 0:
+            return max(1, min(count or 1, math.floor(quota / period)))
+    return count or 1
+
+
+def providers(device: str) -> list[str]:
+    if device == "cpu":
+        return ["CPUExecutionProvider"]
+    if device != "cuda":
+        raise InputError(f"Unknown device {device!r}. Use 'cpu' or 'cuda'.")
+    if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
+        raise ResourceError(
+            "This onnxruntime has no CUDA provider. Replace it with onnxruntime-gpu, or use "
+            "device='cpu'."
+        )
+    return ["CUDAExecutionProvider", "CPUExecutionProvider"]
+
+
+def open_session(
+    model: Path | bytes, threads: int | None = None, device: str = "cpu"
+) -> onnxruntime.InferenceSession:
+    wanted = providers(device)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or usable_cpus()
+    options.log_severity_level = 3
+    # Our graphs are written already fused, and window lengths vary too much to plan memory for.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.enable_mem_pattern = False
+    source = model if isinstance(model, bytes) else str(model)
+    session = onnxruntime.InferenceSession(source, options, providers=wanted)
+    if session.get_providers()[0] != wanted[0]:
+        raise ResourceError(
+            "onnxruntime could not start its CUDA provider: check the GPU's driver and the CUDA "
+            "and cuDNN libraries, or use device='cpu'."
+        )
+    return session

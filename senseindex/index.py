@@ -1,0 +1,273 @@
+"""`SenseIndex`, the one object that the command, the server and the integrations all use."""
+
+from __future__ import annotations
+
+import os
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from senseindex import inputs
+from senseindex.candidates import Given
+from senseindex.encoders.loading import Encoders, Once
+from senseindex.encoders.phrase import PHRASE_WORDS, phrase_words
+from senseindex.encoders.session import providers, usable_cpus
+from senseindex.errors import InputError, UnknownSenseError
+from senseindex.languages.codes import language_code
+from senseindex.languages.english import English
+from senseindex.pipeline import Pipeline, Tokens
+from senseindex.results import Document, Mention, Sense
+from senseindex.settings import Settings
+from senseindex.store.folder import Folder
+from senseindex.store.inventory import Inventory
+from senseindex.text.tags import TO_CLASS, as_upos
+from senseindex.text.tokens import tokenize
+from senseindex.types import Array
+
+if TYPE_CHECKING:
+    from senseindex.languages.lexicons import ForeignLexicon
+
+_MOST_THREADS = 4  # by default; a sentence's products are too small to gain from more
+Paths = Mapping[str, str | os.PathLike[str]]
+
+
+class SenseIndex:
+    """An index of word senses with its context encoder. One may be shared between threads.
+
+    >>> index = SenseIndex.load()
+    >>> index.disambiguate("Willows grow along the bank of the stream.", 23, 27).sense
+    Sense('bank.n.01')
+    """
+
+    def __init__(
+        self,
+        inventory: Inventory,
+        encoders: Encoders,
+        threads: int,
+        device: str,
+        inventories: dict[str, Path],
+        changes: dict[str, Any],
+    ) -> None:
+        """Use `SenseIndex.load`."""
+        self._inventory, self._encoders, self._once = inventory, encoders, Once()
+        self._threads, self._device = threads, device
+        self._inventories, self._changes = inventories, changes
+        self._settings = self._settings_of(inventory.folder)
+
+    @classmethod
+    def load(
+        cls,
+        name: str | os.PathLike[str] = "en-small",
+        *,
+        threads: int | None = None,
+        device: str = "cpu",
+        inventories: Paths | None = None,
+        **settings: Any,
+    ) -> SenseIndex:
+        """Open a shipped index by name ("en-small", "en-large", "multi") or a folder by path.
+
+        `inventories` maps a language to a file of candidate senses that replaces its lexicon.
+        Other keywords change the index's `Settings`, such as `min_probability=0.6`.
+        """
+        providers(device)
+        threads = (
+            min(usable_cpus(), _MOST_THREADS)
+            if threads is None
+            else inputs.count(threads, "threads")
+        )
+        files = {
+            language_code(lang): Path(path).resolve() for lang, path in (inventories or {}).items()
+        }
+        if "en" in files:
+            raise InputError("English senses come from the index. Add yours with `build --add`.")
+        inventory = Inventory(Folder.open(name))
+        index = cls(inventory, Encoders(inventory, device), threads, device, files, settings)
+        if not inventory.folder.manifest["encoder"].get("multilingual"):
+            index.prepare("en")
+        return index
+
+    def with_settings(self, **settings: Any) -> SenseIndex:
+        """A copy with other settings, which shares this one's files and encoders."""
+        shared = (self._inventory, self._encoders, self._threads, self._device, self._inventories)
+        return SenseIndex(*shared, {**self._changes, **settings})
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    def prepare(self, lang: str = "en") -> None:
+        """Fetch and load now all that `lang` needs, which otherwise happens on its first use."""
+        self.annotate("a", lang)
+
+    def annotate(self, text: str, lang: str = "en") -> Document:
+        """Find the tokens of `text`, and give a sense to each content word and expression."""
+        lang = language_code(lang)
+        return self._pipeline(lang).run(self._tokenize(inputs.text(text), lang))
+
+    def annotate_many(self, texts: Iterable[str], lang: str = "en") -> Iterator[Document]:
+        """Annotate each text in turn. It is lazy, and holds no text after its turn."""
+        if isinstance(texts, str | bytes):
+            raise InputError("annotate_many takes an iterable of texts. For one, use annotate.")
+        lang = language_code(lang)
+        return (self.annotate(text, lang) for text in texts)
+
+    def annotate_tokens(
+        self,
+        tokens: Sequence[str],
+        lang: str = "en",
+        *,
+        lemmas: Sequence[str | None] | None = None,
+        pos: Sequence[str | None] | None = None,
+        targets: Iterable[int] | None = None,
+        sentence_lengths: Sequence[int] | None = None,
+    ) -> Document:
+        """Annotate your own tokens. `tokens` and `token_mentions()` of the result line up with them.
+
+        `lemmas` and `pos` may have gaps. With `targets`, just those tokens get a sense, each by
+        itself and whatever its tag; without, neighbouring tokens may join into an expression.
+        """
+        given = inputs.own_tokens(tokens, lemmas, pos, targets, sentence_lengths)
+        return self._pipeline(language_code(lang)).run(given)
+
+    def disambiguate(
+        self,
+        text: str,
+        start: int,
+        end: int,
+        lemma: str | None = None,
+        pos: str | None = None,
+        *,
+        lang: str = "en",
+    ) -> Mention | None:
+        """The sense of `text[start:end]`, or None if it has none. Only its window is encoded.
+
+        A word of an expression gives the expression's mention, unless `lemma` or `pos` is given.
+        """
+        lang = language_code(lang)
+        start, end = inputs.span(inputs.text(text), start, end)
+        pipeline, tokens = self._pipeline(lang), self._tokenize(text, lang)
+        spans = tokens.spans
+        first = bisect_right(spans, start, key=lambda span: span[1])
+        last = bisect_left(spans, end, key=lambda span: span[0])
+        if first == last:
+            return None
+        if not (lemma or pos) and (spans[first][0], spans[last - 1][1]) == (start, end):
+            found = pipeline.run(tokens, only=first).token_mentions()[first]
+            if last - first == 1 or (found and (found.start, found.end) == (start, end)):
+                return found
+        before = [*spans[:first], *([(spans[first][0], start)] if spans[first][0] < start else [])]
+        after = [*([(end, spans[last - 1][1])] if spans[last - 1][1] > end else []), *spans[last:]]
+        given = [Given(wanted=False)] * (len(before) + 1 + len(after))
+        given[len(before)] = Given(lemma and inputs.text(lemma), pos and as_upos(pos), wanted=True)
+        merged = Tokens(text, [*before, (start, end), *after], given)
+        return next(iter(pipeline.run(merged, only=len(before)).mentions), None)
+
+    def sense(self, name: str) -> Sense:
+        """The sense with this name, offset, sense key or BabelNet id."""
+        row = self._inventory.lexicon.find(inputs.text(name))
+        if row is None:
+            raise UnknownSenseError(
+                f"No sense {name[:80]!r}. Give a name (bank.n.01), an offset (09213565n), a sense "
+                "key (bank%1:17:01::) or a BabelNet id (bn:00008363n)."
+            )
+        return Sense(self._inventory, row)
+
+    def senses(self, word: str, pos: str | None = None, *, lang: str = "en") -> list[Sense]:
+        """The senses that a word may have, in WordNet's order. It may be inflected."""
+        classes = "nvar" if pos is None else {**TO_CLASS, "AUX": "v"}.get(as_upos(pos), "")
+        analyzer, word = self._pipeline(language_code(lang)).analyzer, inputs.text(word).strip()
+        entries = [entry for own in classes for entry in analyzer.entries(word, own)]
+        rows = dict.fromkeys(sense[0] for entry in entries for sense in entry.senses)
+        return [Sense(self._inventory, row) for row in rows]
+
+    def search(self, text: str, k: int = 10) -> list[tuple[Sense, float]]:
+        """The `k` senses of the whole index that are nearest to an English description."""
+        words = phrase_words(inputs.text(text)[: 100 * PHRASE_WORDS])
+        if not 0 < len(words) <= PHRASE_WORDS or len(text) > 100 * PHRASE_WORDS:
+            raise InputError(f"A search takes a description of 1 to {PHRASE_WORDS} words.")
+        return self._nearest(self._encoders.phrase(words, self._threads), inputs.count(k, "k"))
+
+    def similar(self, sense: str | Sense, k: int = 10) -> list[tuple[Sense, float]]:
+        """The `k` other senses that are nearest to one."""
+        own = self.sense(sense.name if isinstance(sense, Sense) else sense)
+        found = self._nearest(own.vector, inputs.count(k, "k") + 1)
+        return [pair for pair in found if pair[0] != own][:k]
+
+    def translations(self, sense: str | Sense, lang: str) -> list[str]:
+        """The lemmas that `lang`'s lexicon lists for a sense."""
+        own, lang = (
+            self.sense(sense.name if isinstance(sense, Sense) else sense),
+            language_code(lang),
+        )
+        return list(own.lemmas) if lang == "en" else self._lexicon(lang).lemmas(own._row)
+
+    def lexicon_sources(self, lang: str) -> list[dict[str, Any]]:
+        """Where the lexicon of a language other than English comes from, with each licence."""
+        return deepcopy(self._lexicon(language_code(lang)).sources)
+
+    def info(self) -> dict[str, Any]:
+        """The manifest: number of senses, format version, space, clusters, data and licences."""
+        return {**self._inventory.folder.about(), "settings": asdict(self.settings)}
+
+    def _nearest(self, vector: Array, k: int) -> list[tuple[Sense, float]]:
+        found = self._inventory.vectors.search(vector, k)
+        return [(Sense(self._inventory, row), round(score, 6)) for row, score in found]
+
+    def _settings_of(self, folder: Folder) -> Settings:
+        return Settings().changed(**{**folder.manifest["settings"], **self._changes})
+
+    def _lexicon(self, lang: str) -> ForeignLexicon:
+        from senseindex.languages.lexicons import open_lexicon
+
+        own = self._inventories.get(lang)
+        return self._once(
+            ("lexicon", lang), lambda: open_lexicon(lang, self._inventory.lexicon, own)
+        )
+
+    def _pipeline(self, lang: str) -> Pipeline:
+        return self._once(lang, lambda: self._make_pipeline(lang))
+
+    def _make_pipeline(self, lang: str) -> Pipeline:
+        inventory, encoders = self._inventory, self._encoders
+        if lang == "en":
+            english = English(inventory.lexicon.words, self.settings)
+            return Pipeline(inventory, encoders.english, english, self.settings, self._threads)
+        from senseindex.languages.foreign import Foreign
+
+        settings = self._settings_of(encoders.folder(english=False))
+        foreign = Foreign(lang, self._lexicon(lang), inventory, settings)
+        return Pipeline(inventory, encoders.foreign, foreign, settings, self._threads)
+
+    def _tokenize(self, text: str, lang: str) -> Tokens:
+        if lang == "en" and self.settings.preprocessor in ("auto", "builtin"):
+            return Tokens(text, tokenize(text))
+        from senseindex.languages.preprocessors import choose
+
+        name, words = self.settings.preprocessor, lambda: self._lexicon(lang).words
+        return self._once(("preprocessor", lang), lambda: choose(name, lang, words))(text)
+
+    def __len__(self) -> int:
+        return len(self._inventory.lexicon)
+
+    def __repr__(self) -> str:
+        return f"SenseIndex({self._inventory.folder.manifest['name']!r}, {len(self):,} senses)"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the index's place and settings, and opens it once."""
+        folder = self._inventory.folder
+        place = folder.shipped_name or folder.path
+        options = (tuple(self._inventories.items()), tuple(self._changes.items()))
+        return _reopen, (place, folder.manifest["checksum"], self._threads, self._device, *options)
+
+
+@lru_cache(4)
+def _reopen(
+    place: str | Path, checksum: str, threads: int, device: str, inventories: Any, changes: Any
+) -> SenseIndex:
+    return SenseIndex.load(
+        place, threads=threads, device=device, inventories=dict(inventories), **dict(changes)
+    )

@@ -1,0 +1,116 @@
+"""One language's way from tokens to a Document: windows, encoder, candidates, scores."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from senseindex.candidates import Analyzer, Given
+from senseindex.encoders.context import Encoder
+from senseindex.results import Document, Scored
+from senseindex.scorer import Scorer
+from senseindex.scoring import normalise
+from senseindex.settings import Settings
+from senseindex.store.inventory import Inventory
+from senseindex.text.context import Window, windows
+from senseindex.text.tags import TAG, UPOS
+from senseindex.text.tokens import split_sentences
+from senseindex.types import Span
+
+_BULK = 4  # windows a thread from which each thread runs windows of its own
+_ROUND = 256  # windows handed to the threads at a time
+
+
+class Tokens(NamedTuple):
+    """A tokenised text, with whatever else is known of it."""
+
+    text: str
+    spans: Sequence[Span]
+    given: Sequence[Given] | None = None
+    sentences: Sequence[Span] | None = None  # ranges of tokens
+
+
+class Pipeline:
+    def __init__(
+        self,
+        inventory: Inventory,
+        encoder: Callable[[int], Encoder],
+        analyzer: Analyzer,
+        settings: Settings,
+        threads: int,
+    ) -> None:
+        """`encoder` gives the context encoder for a number of threads."""
+        self.analyzer, self.settings = analyzer, settings
+        self._inventory, self._encoder, self._threads = inventory, encoder, threads
+        self._scorer = Scorer(inventory, settings)
+
+    def run(self, tokens: Tokens, only: int | None = None) -> Document:
+        """Annotate every window, or `only` the one that has that token."""
+        text, spans, given, sentences = tokens
+        words = [text[a:b] for a, b in spans]
+        if sentences is None:
+            sentences = split_sentences(text, spans, words)
+        parts = list(windows(words, sentences, self.settings.context, self.settings.window))
+        if only is not None:
+            parts = [part for part in parts if part.own[0] <= only < part.own[1]]
+        tags, scored = ["X"] * len(words), []
+        least = self.settings.min_probability
+        for part, (own_tags, found) in zip(parts, self._map(tokens, words, parts), strict=True):
+            tags[part.own[0] : part.own[1]] = own_tags
+            if found is not None:
+                kept: Sequence[int] = range(len(found.best))
+                if least:
+                    kept = np.flatnonzero(found.probabilities.max(axis=1) >= least).tolist()
+                scored.append((found, kept))
+        if given is not None:
+            tags = [known.pos or tag for known, tag in zip(given, tags, strict=True)]
+
+        def lemma(number: int, chosen: str | None) -> str:
+            known = given[number].lemma if given is not None else None
+            if known or (chosen and tags[number] != "PROPN"):
+                return known or chosen or ""
+            return self.analyzer.lemma(text[slice(*spans[number])], tags[number])
+
+        return Document(text, spans, tags, lemma, scored, self._inventory)
+
+    def _map(
+        self, tokens: Tokens, words: Sequence[str], parts: Sequence[Window]
+    ) -> Iterable[tuple[list[str], Scored | None]]:
+        if not parts:
+            return ()
+        if self._threads == 1 or len(parts) < _BULK * self._threads:
+            return map(partial(self._window, self._encoder(self._threads), tokens, words), parts)
+        # A window's products are too small to share well, so in bulk each thread takes whole ones.
+        work, waiting = partial(self._window, self._encoder(1), tokens, words), iter(parts)
+        with ThreadPoolExecutor(self._threads) as pool:
+            rounds = iter(lambda: list(islice(waiting, _ROUND)), [])
+            return list(chain.from_iterable(pool.map(work, some) for some in rounds))
+
+    def _window(
+        self, encoder: Encoder, tokens: Tokens, words: Sequence[str], window: Window
+    ) -> tuple[list[str], Scored | None]:
+        (first, last), spans = window.own, tokens.spans
+        read = [i for a, b in window.read for i in range(a, b)]
+        spaced = (i == 0 or spans[i][0] > spans[i - 1][1] for i in read)
+        vectors, tag_table = encoder.encode([words[i] for i in read], spaced)
+        if len(window.read) > 1:
+            own = slice(read.index(first), read.index(first) + last - first)
+            vectors, tag_table = vectors[own], tag_table[own]
+        tags = tag_table.tolist()
+        given = None if tokens.given is None else tokens.given[first:last]
+        targets = self.analyzer.targets(words[first:last], tags, vectors, given)
+        names = [UPOS[int(row[TAG])] for row in tags]
+        if not targets:
+            return names, None
+        q = vectors[[places[0] for places, _ in targets]]
+        for number, (places, _) in enumerate(targets):
+            if len(places) > 1:
+                q[number] = normalise(vectors[list(places)].sum(axis=0))
+        chances = self._scorer.probabilities(q, [candidates for _, candidates in targets])
+        best = chances.argmax(axis=1).tolist()
+        return names, Scored(first, targets, q.astype(np.float16), chances, best)
