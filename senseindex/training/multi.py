@@ -1,0 +1,154 @@
+"""Train heads on a frozen multilingual model, into a finished sense space."""
+
+from __future__ import annotations
+
+import json
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from senseindex import cache
+from senseindex.building.space import GLOSS_FILE
+from senseindex.languages.lexicons import read_omw
+from senseindex.recipe import Multi, Recipe, Student
+from senseindex.scoring import normalise
+from senseindex.store.folder import Folder
+from senseindex.store.lexicon import Lexicon
+from senseindex.text.tags import HEAD_WIDTH
+from senseindex.training.dataset import Dataset
+from senseindex.training.distil import Classroom, prepare
+from senseindex.training.features import FeatureCache, digest
+from senseindex.training.instances import pool_spans
+from senseindex.training.lessons import Lesson, unit_labels, word_labels
+from senseindex.training.loop import CheapDropout, Head, device, fit, shuffled_batches
+from senseindex.training.space import RESULT, TEACHER_FILE, save_heads
+from senseindex.training.student import Objective, tag_loss
+from senseindex.training.tagging import UNKNOWN
+from senseindex.training.usage import Projection
+from senseindex.types import Span
+
+MULTI_FILE = "multi.safetensors"
+_BATCH = 768
+Lemmas = dict[int, list[str]]
+
+
+class MultiHeads(nn.Module):
+    def __init__(self, inputs: int, config: Multi, width: int) -> None:
+        super().__init__()
+        self.dropout = CheapDropout(config.dropout)
+        self.vector = Head(inputs, config.hidden, width)
+        self.tags = nn.Linear(inputs, HEAD_WIDTH)
+
+
+def foreign_lemmas(names: Sequence[str], lexicon: Lexicon) -> list[Lemmas]:
+    """The lemmas of each row in each wordnet, named as "it: MultiWordNet"."""
+    tables = []
+    for name in names:
+        lang, _, title = name.partition(": ")
+        lemmas = defaultdict(list)
+        for file in read_omw(lang, lexicon):
+            for lemma, row in file.pairs if file.about["name"] == title else ():
+                lemmas[row].append(lemma.replace("_", " "))
+        tables.append(dict(lemmas))
+    return tables
+
+
+def switch_words(lesson: Lesson, lemmas: Lemmas, rng: random.Random) -> tuple[str, list[Span]]:
+    """The passage with tagged words swapped for their senses' foreign lemmas, and its words' spans.
+
+    The targets stay the English ones, so the heads learn to look past a word's language.
+    """
+    item = lesson.item
+    swaps = {
+        words[0]: rng.choice(lemmas[tag.rows[0]])
+        for tag, words in zip(item.passage.tags, lesson.units, strict=False)
+        if len(words) == 1 and tag.rows[0] in lemmas
+    }
+    text, spans, last = "", [], 0
+    for number, (start, end) in enumerate(item.spans):
+        text += item.passage.text[last:start]
+        spans.append((len(text), len(text := text + swaps.get(number, item.words[number]))))
+        last = end
+    return text, spans
+
+
+def _features(
+    config: Multi, room: Classroom, seed: int
+) -> tuple[FeatureCache, list[Lesson], Tensor, Tensor, Tensor]:
+    """The lessons that are used, their units' features, and tagged words' features and labels."""
+    rng, tables = random.Random(seed), foreign_lemmas(config.wordnets, room.lexicon)
+    lessons = [
+        x
+        for x in room.lessons
+        if not x.split and x.units and rng.random() < config.share.get(x.item.passage.source, 0)
+    ]
+    shown = [
+        switch_words(
+            x, rng.choice(tables) if tables and rng.random() < config.switched_share else {}, rng
+        )
+        for x in lessons
+    ]
+    texts = [text for text, _ in shown]
+    features = FeatureCache(config.model, config.layers, texts[:: len(texts) // 40 + 1])
+    units, words, labels = [], [], []
+    for lesson, (_, spans), stored in zip(
+        lessons, shown, features.read(texts, "Features"), strict=True
+    ):
+        own = word_labels(lesson)
+        known = (own[0] != UNKNOWN).nonzero()[:, 0].tolist()
+        mentions = [[spans[i] for i in unit] for unit in lesson.units] + [[spans[i]] for i in known]
+        pooled = pool_spans(*stored, mentions).half()
+        units.append(pooled[: len(lesson.units)])
+        words.append(pooled[len(lesson.units) :])
+        labels.append(own[:, known])
+    return features, lessons, torch.cat(units), torch.cat(words), torch.cat(labels, 1)
+
+
+def fit_heads(recipe: Recipe, room: Classroom, out: Path) -> None:
+    config = recipe.table(Multi)
+    torch.manual_seed(recipe.seed)
+    features, lessons, units, words, labels = _features(config, room, recipe.seed)
+    project = Projection.fit(units, units.shape[1], whitening=0.5)
+    units, words, targets = project(units), project(words), unit_labels(lessons)
+    model = MultiHeads(units.shape[1], config, room.vectors.shape[1]).to(device())
+    objective = Objective(recipe.table(Student), room.vectors, room.sets, room.scale)
+    batches = shuffled_batches(torch.arange(len(units)), _BATCH, config.epochs)
+
+    def loss_at(step: int) -> Tensor:
+        batch, tagged = batches[step], torch.randint(len(words), (_BATCH,))
+        q = normalise(model.vector(model.dropout(units[batch].to(device(), torch.float32))))
+        logits = model.tags(model.dropout(words[tagged].to(device(), torch.float32)))
+        losses = objective.sense_losses(q, *(part[batch] for part in targets))
+        return objective.total({**losses, "tags": tag_loss(logits, *labels[:, tagged])})
+
+    optimizer = torch.optim.AdamW(
+        model.parameters(), config.learning_rate, weight_decay=0.05, fused=True
+    )
+    fit(model, [optimizer], len(batches), loss_at, out / "multi.state", "Multilingual heads")
+    weights = {name: value.cpu() for name, value in model.state_dict().items()}
+    project.fold_into(weights, ["vector.skip", "vector.hidden", "tags"])
+    save_heads(out / MULTI_FILE, weights, features)
+    # Its settings are chosen on other languages' development sets, and stand in the recipe.
+    cache.cached(out / RESULT, lambda path: path.write_text(json.dumps({"settings": {}})))
+
+
+def stage_folder(recipe: Recipe, data: Dataset, space: str) -> Path:
+    about = (recipe.seed, data.digest(), space, recipe.table(Multi))
+    return cache.home() / "training" / digest(*about)
+
+
+def train_multi(recipe: Recipe, data: Dataset, base: Folder) -> Path:
+    """Return a folder in the cache with the heads for the space of the checkpoint `base`."""
+    out = stage_folder(recipe, data, base.manifest["space"])
+    if not (out / RESULT).exists():
+        fitted = base.manifest["encoders"]["teacher"]["settings"]
+        fit_heads(
+            recipe,
+            prepare(recipe, data, base.file(GLOSS_FILE), base.file(TEACHER_FILE), fitted),
+            out,
+        )
+    return out
