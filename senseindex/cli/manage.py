@@ -131,12 +131,10 @@ def serve(
 
     languages = list(map(language_code, os.environ.get("LANGUAGES", "").replace(",", " ").split()))
     limits = (max_body, max_documents, max_queue)
-    run(
-        Config(shared.load_arguments(**options), languages, *limits, api_key, list(cors)),
-        host,
-        port,
-        workers,
+    config = Config(
+        shared.load_arguments(**options), languages, *limits, api_key, list(cors), workers
     )
+    run(config, host, port)
 
 
 COMMANDS = [train, build, download, serve]
