@@ -113,7 +113,7 @@ def derive(
             from senseindex.building.additions import add_senses, read_additions
 
             additions = read_additions(add, encoding)
-            manifest["senses"] = add_senses(SenseIndex.load(parent), additions, folder)
+            manifest["senses"] = add_senses(SenseIndex.load(parent, threads=1), additions, folder)
         if source or add:
             _write_clusters(
                 folder, source or Clusters(old.file(names.CLUSTERS)), manifest["clusters"]["mates"]

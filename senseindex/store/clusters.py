@@ -71,5 +71,10 @@ class Clusters:
                 part = rows[first : first + 2048]
                 best = np.argpartition(-(vectors[part] @ table), size - 1, axis=1)[:, :size]
                 nearest[part, :size] = np.searchsorted(seen_rows, np.sort(mates[best], axis=1))
-        arrays = {"starts": starts, "ids": ids, "seen": seen_rows, "nearest": nearest}
+        arrays: dict[str, Array] = {
+            "starts": starts,
+            "ids": ids,
+            "seen": seen_rows,
+            "nearest": nearest,
+        }
         save_arrays(path, {**arrays, **Records.pack("labels", names)})

@@ -42,6 +42,12 @@ def read_index(path: Path, *, mapped: bool = True) -> Any:
     return faiss.deserialize_index(np.fromfile(path, np.uint8))
 
 
+def all_codes(index: Any) -> Array:
+    """[senses, bytes] a view of an index's codes."""
+    codes = faiss.rev_swig_ptr(index.codes.data(), index.codes.size())
+    return codes.reshape(index.ntotal, -1)
+
+
 class Vectors:
     def __init__(self, index: Any) -> None:
         self.index, self.width = index, int(index.d)
@@ -81,9 +87,8 @@ class QuickSearch:
         product = faiss.IndexPQ(width, width, 4, faiss.METRIC_INNER_PRODUCT)
         faiss.copy_array_to_vector(levels.ravel(), product.pq.centroids)
         product.is_trained = True
-        codes = faiss.rev_swig_ptr(source.codes.data(), source.codes.size())
-        product.add_sa_codes(codes.reshape(len(vectors), -1))
-        self._source, self._index = product, faiss.IndexPQFastScan(product)
+        product.add_sa_codes(all_codes(source))
+        self._source, self._index = product, faiss.IndexPQFastScan(product)  # type: ignore[arg-type]
 
     def rows(self, queries: Array, k: int) -> Array:
         """[queries, k] about the nearest rows of the whole index."""
