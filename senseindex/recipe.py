@@ -23,6 +23,7 @@ class Data:
     examples: bool
     glosses: bool
     gloss_corpus: str = ""
+    gloss_relatives: bool = False
     corpora: list[str] = field(default_factory=list)
     plain: list[str] = field(default_factory=list)
     plain_words: int = 0

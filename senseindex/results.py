@@ -273,7 +273,8 @@ class Mention:
         return hash((self.start, self.end, self.sense))
 
     def __repr__(self) -> str:
-        return f"Mention({self.text!r}, {self.start}, {self.end}, {self.sense.name}, {self.probability:.2f})"
+        place = f"{self.text!r}, {self.start}, {self.end}"
+        return f"Mention({place}, {self.sense.name}, {self.probability:.2f})"
 
 
 class Document:

@@ -8,6 +8,8 @@ import zipfile
 from contextlib import redirect_stdout
 from pathlib import Path
 
+import filelock
+
 from senseindex import cache
 from senseindex.errors import ResourceError, require
 
@@ -37,7 +39,7 @@ def corpus(name: str, extra: str = "build") -> Folder:
     found = _find(name, [str(path) for path in nltk.data.path])
     if found is None:
         own.mkdir(parents=True, exist_ok=True)
-        with cache.filelock.FileLock(own / "lock"), redirect_stdout(sys.stderr):
+        with filelock.FileLock(own / "lock"), redirect_stdout(sys.stderr):
             nltk.download(name, download_dir=str(own), quiet=True)
         found = _find(name, [str(own)])
     if found is None:
@@ -51,6 +53,7 @@ def corpus(name: str, extra: str = "build") -> Folder:
 def walk(folder: Folder) -> list[Folder]:
     """Every file below `folder`, in order of name."""
     files: list[Folder] = []
-    for child in sorted(folder.iterdir(), key=lambda entry: entry.name):
+    children: list[Folder] = list(folder.iterdir())
+    for child in sorted(children, key=lambda entry: entry.name):
         files += walk(child) if child.is_dir() else [child]
     return files

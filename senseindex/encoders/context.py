@@ -56,7 +56,7 @@ class WordPieces:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self.first, self.last = tokenizer.encode("").ids
-        self._unknown = tokenizer.token_to_id("[UNK]")
+        self._unknown = tokenizer.token_to_id("[UNK]") or 0
         self.split = lru_cache(30_000)(self._split)
 
     def _split(self, word: str) -> tuple[list[int], list[int]]:

@@ -9,7 +9,7 @@ from senseindex.errors import require
 from senseindex.languages.lexicons import foreign_key
 from senseindex.store.lexicon import Entry, Words
 
-_NO_SIMPLEMMA = frozenset({"af", "eu", "ja", "ko", "vi", "zh"})
+NO_SIMPLEMMA = frozenset({"af", "eu", "ja", "ko", "vi", "zh"})
 _SIMPLEMMA_CODES = {"hr": "hbs", "sr": "hbs"}
 _COMPOUNDING = frozenset({"af", "da", "de", "et", "fi", "hu", "nb", "nl", "sv"})
 # What may be written onto the front of a word, and onto the end of one with no lemmatiser.
@@ -28,7 +28,7 @@ _SHORTEST_HEAD, _LONGEST_ENDING, _NEARBY = 4, 3, 60
 class Lemmas:
     def __init__(self, lang: str, words: Words) -> None:
         self._lang, self._words = lang, words
-        self._simplemma = None if lang in _NO_SIMPLEMMA else require("simplemma", "multi")
+        self._simplemma = None if lang in NO_SIMPLEMMA else require("simplemma", "multi")
         self._suffixes = _SUFFIXES.get(lang, "").split()
 
     def lemma(self, word: str) -> str:

@@ -107,7 +107,8 @@ def read_inventory(path: Path, english: Lexicon) -> WordnetFile:
 
 def _write(path: Path, files: Iterable[WordnetFile], english: Lexicon) -> None:
     """A sense's count is the number of sources that list it. Commoner senses come first."""
-    sources, senses = [], defaultdict(Counter[int])
+    sources = []
+    senses: dict[tuple[str, str], Counter[int]] = defaultdict(Counter)
     lemmas: dict[str, dict[str, None]] = defaultdict(dict)
     for about, pairs in files:
         sources.append(about)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from senseindex.data import corpora
 from senseindex.data.corpora import Passage
+from senseindex.data.relatives import tag_relatives
 from senseindex.data.wordnet import WordNet, read_wordnet
 from senseindex.formats.source import Source
 from senseindex.formats.unified import read_texts
@@ -61,6 +62,9 @@ def load_dataset(config: Data) -> Dataset:
         path = _present(config.gloss_corpus, "for training") if config.gloss_corpus else None
         tagged = corpora.read_gloss_corpus(path, wordnet) if path else {}
         groups["gloss"] = list(corpora.read_glosses(wordnet, tagged))
+        if config.gloss_relatives:
+            tag_relatives((p for p in groups["gloss"] if p.defines not in tagged), wordnet)
+            sources.append("WordNet 3.0 (definitions, tagged by its links)")
         if tagged:
             letters = ", ".join(sorted({wordnet.synsets[row].pos for row in tagged}))
             sources.append(f"Princeton WordNet Gloss Corpus ({letters})")

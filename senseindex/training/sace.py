@@ -209,10 +209,11 @@ def _fit(
     )
     bodies = [*model.context.parameters(), *model.gloss.parameters()]
     heads = [*model.vector.parameters(), *model.attention.parameters()]
-    optimizer = torch.optim.AdamW(
-        [{"params": bodies}, {"params": heads, "lr": config.head_learning_rate}],
-        config.learning_rate,
-    )
+    groups: list[dict[str, Any]] = [
+        {"params": bodies},
+        {"params": heads, "lr": config.head_learning_rate},
+    ]
+    optimizer = torch.optim.AdamW(groups, config.learning_rate)
     scaler = torch.amp.GradScaler(
         enabled=torch.cuda.is_available() and _half_type() == torch.float16
     )

@@ -20,7 +20,7 @@ from senseindex.training.dataset import Dataset
 from senseindex.training.features import FeatureCache, digest
 from senseindex.training.instances import Instances
 from senseindex.training.teacher import TeacherModel, train_teacher
-from senseindex.training.usage import Projection, Usage, pooled_features
+from senseindex.training.usage import Evidence, Projection, Usage, pooled_features
 
 log = logging.getLogger(__name__)
 TEACHER_FILE = "teacher.safetensors"
@@ -37,6 +37,35 @@ def save_heads(path: Path, weights: dict[str, torch.Tensor], features: FeatureCa
     save_arrays(path, {**arrays, "fingerprint": features.base.fingerprint()})
 
 
+class Material:
+    """All that the teacher's heads are trained on, in memory."""
+
+    def __init__(self, config: Teacher, data: Dataset) -> None:
+        self.features = FeatureCache(config.model, config.layers, data.sample())
+        self.instances = Instances(data, config.folds)
+        x, lemmas, rows = pooled_features(data, self.features)
+        self.project = Projection.fit(
+            x[self.instances.training], config.components, config.whitening
+        )
+        self.usage = Usage(data, self.instances, self.project(x), self.project(lemmas), rows)
+        self.glosses = gloss.embed_glosses(config.gloss_model, gloss.gloss_texts(data.wordnet))
+        self._inputs = torch.from_numpy(gloss.gloss_inputs(data.wordnet, self.glosses)).half()
+        self._lexfiles = torch.tensor([synset.lexfile for synset in data.wordnet.synsets])
+        self._folds = config.folds
+
+    def folds(self, numbers: torch.Tensor) -> list[Evidence]:
+        """For each fold, the evidence of the instances `numbers` that lie outside it."""
+        fold = self.instances.fold[numbers]
+        return [self.usage.evidence(numbers[fold != k]) for k in range(self._folds)]
+
+    def teach(
+        self, config: Teacher, numbers: torch.Tensor, folds: list[Evidence], state: Path
+    ) -> TeacherModel:
+        model = TeacherModel(config, self.usage, self._inputs, self._lexfiles)
+        train_teacher(model, self.instances, numbers, self.usage, folds, state)
+        return model
+
+
 def train_space(recipe: Recipe, data: Dataset) -> Path:
     """Return a folder in the cache with the gloss encoder, the teacher's heads and their scores."""
     config, attention = recipe.table(Teacher), recipe.table(Attention)
@@ -46,19 +75,11 @@ def train_space(recipe: Recipe, data: Dataset) -> Path:
         return out
     out.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(recipe.seed)
-    features = FeatureCache(config.model, config.layers, data.sample())
-    instances = Instances(data, config.folds)
-    x, lemmas, rows = pooled_features(data, features)
-    project = Projection.fit(x[instances.training], config.components, config.whitening)
-    usage = Usage(data, instances, project(x), project(lemmas), rows)
-    del x, lemmas
-    glosses = gloss.embed_glosses(config.gloss_model, gloss.gloss_texts(data.wordnet))
-    inputs = torch.from_numpy(gloss.gloss_inputs(data.wordnet, glosses)).half()
-    lexfiles = torch.tensor([synset.lexfile for synset in data.wordnet.synsets])
-    training, fold = instances.training, instances.fold[instances.training]
-    folds = [usage.evidence(training[fold != k]) for k in range(config.folds)]
-    model = TeacherModel(config, usage, inputs, lexfiles)
-    train_teacher(model, instances, usage, folds, work / "teacher.state")
+    material = Material(config, data)
+    instances, usage, glosses = material.instances, material.usage, material.glosses
+    training = instances.training
+    folds = material.folds(training)
+    model = material.teach(config, training, folds, work / "teacher.state")
 
     running = training[instances.counted[training]]
     largest = int(instances.fold[running].mode().values)
@@ -90,8 +111,8 @@ def train_space(recipe: Recipe, data: Dataset) -> Path:
     weights |= {"partners": pairs, "neighbours": np.array([attention.neighbours], np.int32)}
     save_gloss_encoder(out / GLOSS_FILE, weights, torch.cat(parts).numpy())
     heads = {f"vector.{name}": value.cpu() for name, value in model.vector.state_dict().items()}
-    project.fold_into(heads, ["vector.skip", "vector.hidden"])
-    save_heads(out / TEACHER_FILE, heads, features)
+    material.project.fold_into(heads, ["vector.skip", "vector.hidden"])
+    save_heads(out / TEACHER_FILE, heads, material.features)
 
     results = {}
     for at_build in (not attention.at_build, attention.at_build):

@@ -6,7 +6,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -72,7 +72,7 @@ class StudentModel(nn.Module):
 
     def forward(self, rows: Sequence[Sequence[Showing]]) -> Outputs:
         # For each piece: id, shape, position, showing, word. Padding belongs to neither.
-        tables, firsts, words = [], [], 0
+        tables, firsts, words = [], list[int](), 0
         for row in rows:
             columns: list[list[int]] = [[], [], [], [], []]
             for showing in row:
@@ -222,12 +222,12 @@ class Objective:
         own, taught = (
             scoring.logits((x @ table).gather(1, places), self.scale, priors) for x in (q, teacher)
         )
-        softened = [(x / self.config.temperature).log_softmax(1) for x in (own, taught)]
+        soft, target = ((x / self.config.temperature).log_softmax(1) for x in (own, taught))
         gold = (candidates[:, :, None] == about[:, None, 1:]).any(2) & (priors > -1e3)
         missed = (own.logsumexp(1) - own.masked_fill(~gold, -1e4).logsumexp(1))[gold.any(1)]
         return {
             "gold": missed.sum() / max(1, len(missed)),
-            "teacher": functional.kl_div(*softened, reduction="batchmean", log_target=True),
+            "teacher": functional.kl_div(soft, target, reduction="batchmean", log_target=True),
             "cosine": 1 - (q * teacher).sum(1).mean(),
         }
 
@@ -289,7 +289,10 @@ def train_student(
     words, shapes = embeddings.word_embeddings.weight, embeddings.token_type_embeddings.weight
     body = [p for p in model.body.parameters() if p is not words and p is not shapes]
     heads = [shapes, *(p for name, p in model.named_parameters() if not name.startswith("body."))]
-    groups = [{"params": body}, {"params": heads, "lr": config.head_learning_rate}]
+    groups: list[dict[str, Any]] = [
+        {"params": body},
+        {"params": heads, "lr": config.head_learning_rate},
+    ]
     optimizers = [
         torch.optim.AdamW(
             groups, config.learning_rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True

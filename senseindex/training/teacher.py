@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -107,10 +108,15 @@ def related_loss(logits: Tensor, rows: Tensor, gold: Tensor, related: Tensor) ->
 
 
 def train_teacher(
-    model: TeacherModel, instances: Instances, usage: Usage, folds: list[Evidence], state: Path
+    model: TeacherModel,
+    instances: Instances,
+    numbers: Tensor,
+    usage: Usage,
+    folds: list[Evidence],
+    state: Path,
 ) -> None:
     """`folds[k]` leaves out fold k's documents, so that no instance sees its own label."""
-    config, numbers = model.config, instances.training
+    config = model.config
     per_fold = [
         shuffled_batches(part, config.batch, config.epochs)
         for fold in range(len(folds))
@@ -139,7 +145,7 @@ def train_teacher(
     model.to(device())
     matrices = [p for p in model.parameters() if p.dim() > 1]
     scalars = [p for p in model.parameters() if p.dim() <= 1]
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": matrices},
         {"params": scalars, "weight_decay": 0, "lr": config.learning_rate * 3},
     ]
