@@ -1,0 +1,64 @@
+"""What each part of the method is worth at query time: `python -m scripts.ablate [INDEX]`."""
+
+from __future__ import annotations
+
+import sys
+import time
+from pathlib import Path
+from statistics import mean
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from scripts import common
+from scripts.common import ALL, difference, print_header, print_row, recall, results
+from senseindex import SenseIndex
+from senseindex.building.index import derive
+from senseindex.recipe import data_path
+
+_TIMED_SENTENCES = 200
+CHANGES: dict[str, dict[str, Any]] = {
+    "as shipped": {},
+    "sense attention at query time": {"attention": True},
+    "single sentences": {"context": "sentence"},
+    "document context": {"context": "document"},
+    "no try-again": {"try_again": "off"},
+    "exact try-again": {"try_again": "exact"},
+    "no prior": {"count_weight": 0, "rank_weight": 0},
+}
+
+
+def milliseconds(index: SenseIndex, lines: list[str]) -> float:
+    """For each sentence of one running text: the best of three runs."""
+    times = []
+    for _ in range(3):
+        began = time.perf_counter()
+        index.annotate(" ".join(lines))
+        times.append(time.perf_counter() - began)
+    return 1000 * min(times) / len(lines)
+
+
+def main(name: str = "en-small") -> None:
+    shipped = SenseIndex.load(name, threads=1)
+    variants = {label: shipped.with_settings(**changes) for label, changes in CHANGES.items()}
+    with TemporaryDirectory() as folder:
+        derive(name, Path(folder, "csi"), csi=data_path("csi/csi_data.zip"))
+        csi = SenseIndex.load(Path(folder, "csi"), threads=1)
+        variants["try-again on CSI"] = csi
+        variants["exact try-again on CSI, β 0.1"] = csi.with_settings(try_again="exact", beta=0.1)
+        lines = common.sentences(data_path(ALL))[:_TIMED_SENTENCES]
+        times = {label: milliseconds(index, lines) for label, index in variants.items()}
+        common.remember_encodings()
+        print_header(name, "development F1", "ALL", "change (95% interval)", "ms a sentence")
+        base: list[bool] = []
+        for label, index in variants.items():
+            development = mean(
+                recall(results(index, x)) for x in common.english_development().values()
+            )
+            found = results(index, data_path(ALL))
+            right = [outcome.right for outcome in found]
+            change, base = difference(right, base) if base else "", base or right
+            print_row(label, development, recall(found), change, f"{times[label]:.2f}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
