@@ -8,8 +8,6 @@ from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
-import numpy as np
-
 from senseindex.candidates import Analyzer, Given
 from senseindex.encoders.context import Encoder
 from senseindex.results import Document, Scored
@@ -65,7 +63,7 @@ class Pipeline:
             if found is not None:
                 kept: Sequence[int] = range(len(found.best))
                 if least:
-                    kept = np.flatnonzero(found.probabilities.max(axis=1) >= least).tolist()
+                    kept = [i for i in kept if max(found.probabilities[i]) >= least]
                 scored.append((found, kept))
         if given is not None:
             tags = [known.pos or tag for known, tag in zip(given, tags, strict=True)]
@@ -107,10 +105,10 @@ class Pipeline:
         names = [UPOS[int(row[TAG])] for row in tags]
         if not targets:
             return names, None
-        q = vectors[[places[0] for places, _ in targets]]
+        q = vectors.take([places[0] for places, _ in targets], axis=0)
         for number, (places, _) in enumerate(targets):
             if len(places) > 1:
                 q[number] = normalise(vectors[list(places)].sum(axis=0))
         chances = self._scorer.probabilities(q, [candidates for _, candidates in targets])
-        best = chances.argmax(axis=1).tolist()
-        return names, Scored(first, targets, q.astype(np.float16), chances, best)
+        best = [own.index(max(own)) for own in chances]
+        return names, Scored(first, targets, q, chances, best)

@@ -162,7 +162,7 @@ class Scored(NamedTuple):
     first: int  # the document's number for the window's first token
     targets: list[Target]
     vectors: Array  # [mentions, width]
-    probabilities: Array  # [mentions, most candidates]
+    probabilities: list[list[float]]  # of each mention's candidates
     best: list[int]
 
 
@@ -223,15 +223,13 @@ class Mention:
 
     @property
     def probability(self) -> float:
-        return round(
-            float(self._scored.probabilities[self._number, self._scored.best[self._number]]), 6
-        )
+        return round(self._scored.probabilities[self._number][self._scored.best[self._number]], 6)
 
     @property
     def candidates(self) -> list[Candidate]:
         """Every sense that was considered, best first."""
         rows, inventory = self._scored.targets[self._number][1].rows, self._document._inventory
-        chances = self._scored.probabilities[self._number].tolist()
+        chances = self._scored.probabilities[self._number]
         ranked = sorted(range(len(rows)), key=chances.__getitem__, reverse=True)
         return [Candidate(Sense(inventory, rows[i]), round(chances[i], 6)) for i in ranked]
 
@@ -249,7 +247,7 @@ class Mention:
 
     @property
     def vector(self) -> Array:
-        return np.asarray(self._scored.vectors[self._number], np.float32)
+        return np.array(self._scored.vectors[self._number])
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import accumulate, pairwise
+from math import exp
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from senseindex import scoring
 from senseindex.candidates import Candidates
 from senseindex.settings import Settings
 from senseindex.store.inventory import Inventory
-from senseindex.types import Array
+from senseindex.types import Array, Span
 
 RETRIED = 3  # try-again looks at a word's best candidates only, as SACE's authors do
 _LONGEST = 1.05  # no stored vector, rounded to four bits, has an inner product with q above this
@@ -21,35 +22,39 @@ class Scorer:
     def __init__(self, inventory: Inventory, settings: Settings) -> None:
         self._inventory, self._settings = inventory, settings
 
-    def probabilities(self, q: Array, candidates: Sequence[Candidates]) -> Array:
-        """[mentions, most candidates] for unit vectors `q` [mentions, width]; padding is zero."""
-        settings = self._settings
-        sizes = np.array([len(own.rows) for own in candidates])
-        real = np.arange(sizes.max()) < sizes[:, None]
-        owners = real.nonzero()[0]
-        flat_rows = np.fromiter(chain.from_iterable(own.rows for own in candidates), np.int64)
-        priors = np.fromiter(chain.from_iterable(own.priors for own in candidates), np.float32)
-        v = self._inventory.vectors.rows(flat_rows)
-        plain = similarity = np.einsum("cw,cw->c", v, q[owners])
-        logits = np.full(real.shape, -np.inf, np.float32)
-        logits[real] = scoring.logits(similarity, settings.scale, priors)
-        firsts = sizes.cumsum() - sizes
+    def probabilities(self, q: Array, candidates: Sequence[Candidates]) -> list[list[float]]:
+        """Each mention's candidates' probabilities, for unit vectors `q` [mentions, width].
+
+        The candidates of all mentions lie end to end in one array. What is done for one mention at
+        a time is done on lists: on a few numbers, a call to numpy costs more than the work.
+        """
+        settings, owned, all_rows, all_priors = self._settings, [], [], []
+        for number, own in enumerate(candidates):
+            owned += [number] * len(own.rows)
+            all_rows += own.rows
+            all_priors += own.priors
+        spans = list(pairwise(accumulate((len(own.rows) for own in candidates), initial=0)))
+        owners, rows, priors = np.array(owned), np.array(all_rows), np.array(all_priors)
+        v, queries = self._inventory.vectors.rows(rows), q.take(owners, axis=0)
+        plain = similarity = np.vecdot(v, queries)
+        logits = scoring.logits(similarity, settings.scale, priors)
         if settings.attention and len(q) > 1:
-            chosen = firsts + logits.argmax(axis=1)
-            similarity = self._attend(q, v, flat_rows, owners, chosen, similarity)
-            logits[real] = scoring.logits(similarity, settings.scale, priors)
-        if settings.try_again != "off" and settings.beta and real.shape[1] > 1:
-            alone = scoring.try_again(similarity, plain, settings.beta)
-            logits[real] = scoring.logits(alone, settings.scale, priors)
-            retried = self._contested(logits, real, firsts, plain)
-            if len(retried):
-                best = plain.copy()  # a sense that is not tried again stands for itself
-                mates = self._best_mates(q[owners[retried]], flat_rows[retried])
-                best[retried] = np.maximum(mates, plain[retried])
-                similarity = scoring.try_again(similarity, best, settings.beta)
-                logits[real] = scoring.logits(similarity, settings.scale, priors)
-        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+            chosen = np.array([first + logits[first:last].argmax() for first, last in spans])
+            similarity = self._attend(q, v, rows, owners, chosen, plain)
+            beta = settings.beta * (settings.try_again != "off")
+            logits = scoring.logits(
+                scoring.try_again(similarity, plain, beta), settings.scale, priors
+            )
+        scores = logits.tolist()
+        if settings.try_again != "off" and settings.beta:
+            retried = self._contested(scores, spans, plain.tolist())
+            if retried:
+                at = np.array(retried)
+                best = np.maximum(self._best_mates(queries[at], rows[at]), plain[at])
+                mixed = scoring.try_again(similarity[at], best, settings.beta)
+                logits[at] = scoring.logits(mixed, settings.scale, priors[at])
+                scores = logits.tolist()
+        return [_softmax(scores[first:last]) for first, last in spans]
 
     def _attend(
         self, q: Array, v: Array, rows: Array, owners: Array, chosen: Array, similarity: Array
@@ -62,20 +67,23 @@ class Scorer:
         to_others = np.einsum("mw,pw->mp", q, v[chosen])[owners]
         return np.asarray(scoring.in_context(similarity, alpha, to_others, trained.gate))
 
-    def _contested(self, logits: Array, real: Array, firsts: Array, similarity: Array) -> Array:
+    def _contested(
+        self, scores: list[float], spans: Sequence[Span], plain: list[float]
+    ) -> list[int]:
         """The best candidates of each mention whose choice try-again might change.
 
-        It never lowers a score, and raises one by less than β (longest - q·v).
+        It never lowers a score, and raises one by less than β (longest - q·v). A sense that is not
+        tried again stands for its own cluster, which leaves its score as it is.
         """
-        settings = self._settings
-        order = np.argsort(-logits, axis=1, kind="stable")[:, :RETRIED]
-        mentions = np.arange(len(order))[:, None]
-        best, present = logits[mentions, order], real[mentions, order]
-        places = (firsts[:, None] + order) * present
-        if settings.try_again == "bounded":
-            reach = best + settings.scale * settings.beta * (_LONGEST - similarity[places])
-            present &= (reach[:, 1:] > best[:, :1]).any(axis=1, keepdims=True)
-        return np.asarray(places[present & real[:, 1:2]])
+        settings, retried = self._settings, []
+        weight, always = settings.scale * settings.beta, settings.try_again == "exact"
+        for first, last in spans:
+            if last - first > 1:
+                best = sorted(range(first, last), key=scores.__getitem__, reverse=True)[:RETRIED]
+                reach = max([scores[i] + weight * (_LONGEST - plain[i]) for i in best[1:]])
+                if always or reach > scores[best[0]]:
+                    retried += best
+        return retried
 
     def _best_mates(self, q: Array, rows: Array) -> Array:
         """For each q and sense, the highest q·v(r) over the senses r that share a cluster."""
@@ -86,4 +94,13 @@ class Scorer:
             return np.array([np.einsum("rw,w->r", vectors.rows(own), x).max() for own, x in pairs])
         nearest = clusters.nearest_mates(rows)
         table = vectors.rows(nearest.ravel()).reshape(*nearest.shape, -1)
-        return np.asarray(np.einsum("crw,cw->cr", table, q).max(axis=1))
+        return np.vecdot(table, q[:, None]).max(axis=1)
+
+
+def _softmax(logits: list[float]) -> list[float]:
+    if len(logits) == 1:
+        return [1.0]
+    top = max(logits)
+    chances = [exp(logit - top) for logit in logits]
+    total = sum(chances)
+    return [chance / total for chance in chances]

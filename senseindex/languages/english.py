@@ -27,6 +27,7 @@ from senseindex.types import Array
 
 LONGEST_WORD = 100  # characters; nothing longer is in a lexicon, or worth keeping in a cache
 LONGEST_OBJECT = 4  # words between a verb and its particle
+_UNINFLECTED = "nvar"  # a word as it is spelt may be of any part of speech
 _HYPHENS = frozenset("-\u2010\u2011")
 _CLAUSE_BREAKS = frozenset(UPOS.index(tag) for tag in ("PUNCT", "SCONJ", "CCONJ", "AUX"))
 _NO_FALLBACK = frozenset(UPOS.index(tag) for tag in ("PROPN", "PRON", "DET", "PUNCT", "SYM"))
@@ -37,12 +38,23 @@ class Form(NamedTuple):
     """All that is known of one spelling."""
 
     key: str
-    by_class: tuple[Candidates | None, ...]  # in the order of CLASSES
     bases: dict[str, str]  # each key that it may stand for: the parts of speech in which it does
     followers: frozenset[str]  # what may follow any of those keys in an expression
+    is_word: bool  # not a number, sign or address
+    found: dict[str, Candidates | None]  # by part of speech, each filled in when first asked for
 
 
-_NO_FORM = Form("", (None,) * len(CLASSES), {}, frozenset())
+_NO_FORM = Form("", {}, frozenset(), False, {})
+
+
+def _still_possible(classes: str, inflects: str) -> str:
+    """The parts of speech left to an expression, after a word that is a form in `inflects`.
+
+    Any of a noun's words may be inflected, and just one of a verb's ("took place", "dry cleans").
+    """
+    if inflects == _UNINFLECTED:
+        return classes
+    return inflects if classes == _UNINFLECTED else "n" * ("n" in classes and "n" in inflects)
 
 
 class English:
@@ -61,18 +73,22 @@ class English:
 
     def _candidates(self, entries: Sequence[Entry]) -> Candidates | None:
         # A user's own sense has no sense key, and no place in WordNet's order to hold against it.
-        return Candidates.of(
+        senses = [
             (row, self._prior(count, rank if key else 0), entry.lemma, key)
             for entry in entries
             for rank, (row, count, key) in enumerate(entry.senses)
-        )
+        ]
+        return Candidates.of(senses) if senses else None
 
     def _bases(self, key: str, pos: str) -> list[str]:
         irregular = self._words.get(key).bases.get(pos)
         return [key, *(irregular or regular_bases(key, pos))]
 
     def entries(self, word: str, pos: str) -> list[Entry]:
-        key, get = word_key(word), self._words.get
+        return self._entries(word_key(word), pos)
+
+    def _entries(self, key: str, pos: str) -> list[Entry]:
+        get = self._words.get
         head, _, rest = key.partition("_")
         keys = self._bases(key, pos)
         if rest:
@@ -89,16 +105,26 @@ class English:
         key = word_key(word)
         if not key:
             return _NO_FORM
-        bases = {key: "nvar"}
+        bases = {key: _UNINFLECTED}
         for pos in "nv":
             for base in self._bases(key, pos)[1:]:
-                bases[base] = bases.get(base, "") + pos
+                if pos not in bases.setdefault(base, ""):
+                    bases[base] += pos
         sets = [found for base in bases if (found := self._words.get(base).followers)]
         followers = sets[0] if len(sets) == 1 else frozenset().union(*sets)
-        if not any(map(str.isalpha, word)) or is_address(word):
-            return Form(key, _NO_FORM.by_class, bases, followers)
-        by_class = (None, *(self._candidates(self.entries(word, pos)) for pos in CLASSES[1:]))
-        return Form(key, by_class, bases, followers)
+        is_word = word.isalpha() or (any(map(str.isalpha, word)) and not is_address(word))
+        return Form(key, bases, followers, is_word, {})
+
+    def in_class(self, form: Form, pos: str) -> Candidates | None:
+        if not (pos and form.is_word):
+            return None
+        if pos not in form.found:
+            form.found[pos] = self._candidates(self._entries(form.key, pos))
+        return form.found[pos]
+
+    def by_class(self, form: Form) -> list[Candidates | None]:
+        """In the order of CLASSES."""
+        return [self.in_class(form, pos) for pos in CLASSES]
 
     def lemma_candidates(self, lemma: str, classes: str) -> Candidates | None:
         """The senses of a lemma as it is spelt, else of what it may be a form of."""
@@ -122,13 +148,11 @@ class English:
             places.append(at)
             if words[at] in _HYPHENS and words[at - 1] not in _HYPHENS:
                 continue
-            # Only a verb's first word inflects; any of a noun's may.
             paths = {
-                f"{path}_{base}": classes if base == forms[at].key else "n"
+                f"{path}_{base}": left
                 for path, classes in paths.items()
                 for base, inflects in forms[at].bases.items()
-                if base in get(path).followers
-                and (base == forms[at].key or ("n" in classes and "n" in inflects))
+                if base in get(path).followers and (left := _still_possible(classes, inflects))
             }
             if not paths:
                 break
@@ -154,12 +178,12 @@ class English:
     def _single(self, form: Form, row: Sequence[float], *, insist: bool) -> Candidates | None:
         """A word's candidates in its likeliest part of speech, and in others if that is doubtful."""
         best = int(row[CLASS])
-        own = form.by_class[best]
+        own = self.in_class(form, CLASSES[best])
         if own and row[CHANCES + best] >= 1 - self._settings.doubt:
             return own
         if not (own or insist) and row[TAG] in _NO_FALLBACK:
             return None
-        return across_classes(form.by_class, row, self._settings.doubt)
+        return across_classes(self.by_class(form), row, self._settings.doubt)
 
     def _given(self, word: str, row: Sequence[float], given: Given) -> Candidates | None:
         lemma, upos, wanted = given
@@ -172,6 +196,7 @@ class English:
         if not wanted:
             # Other taggers' VERB may be an auxiliary, and their PROPN a name that WordNet lacks.
             unsure = upos in (None, "PROPN") or (upos == "VERB" and UPOS[int(row[TAG])] == "AUX")
+            unsure &= " " not in word  # the caller has already taken it for one expression
             if (unsure and not row[CLASS]) or (upos and not pos) or is_address(word):
                 return None
         if lemma and len(lemma) <= LONGEST_WORD:
@@ -180,7 +205,7 @@ class English:
             if found := found or (None if pos else self._exact(lemma, "nvar")):
                 return found
         if pos:
-            return form.by_class[CLASSES.index(pos)]
+            return self.in_class(form, pos)
         return self._single(form, row, insist=bool(wanted))
 
     def targets(
@@ -229,7 +254,7 @@ class English:
         if form.key in _CLITICS and upos in ("AUX", "PART"):
             return _CLITICS[form.key]
         pos = "v" if upos == "AUX" else TO_CLASS.get(upos, "")
-        candidates = form.by_class[CLASSES.index(pos)]
+        candidates = self.in_class(form, pos)
         if upos == "PROPN" or word == "I" or is_address(word):
             return word
         if candidates is None:

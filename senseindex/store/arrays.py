@@ -18,6 +18,9 @@ _DTYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U8": "u1", "U16": "<u2", "I3
            "U32": "<u4", "I64": "<i8"}  # fmt: skip
 
 
+_parse = json.JSONDecoder().raw_decode  # half the time of json.loads, on short records
+
+
 def save_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
     from safetensors.numpy import save
 
@@ -51,7 +54,7 @@ class Records:
         return len(self._ends) - 1
 
     def __getitem__(self, number: int) -> Any:
-        return json.loads(str(self._text[self._ends[number] : self._ends[number + 1]], "utf-8"))
+        return _parse(str(self._text[self._ends[number] : self._ends[number + 1]], "utf-8"))[0]
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.__getitem__, range(len(self)))

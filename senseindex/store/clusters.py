@@ -41,7 +41,7 @@ class Clusters:
 
     def nearest_mates(self, rows: Array) -> Array:
         """[len(rows), n] each sense's nearest mates, filled up with the sense itself."""
-        places = self._nearest[rows]
+        places = self._nearest.take(rows, axis=0)
         return np.where(
             places == len(self._seen), rows[:, None], self._seen.take(places, mode="clip")
         )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator
 
 _RULES = {
     "n": "s> ses>s ves>f xes>x zes>z ches>ch shes>sh men>man ies>y",
@@ -11,7 +10,12 @@ _RULES = {
     "a": "er> est> er>e est>e",
     "r": "",
 }
-_SUFFIXES = {pos: [rule.split(">") for rule in rules.split()] for pos, rules in _RULES.items()}
+# By part of speech and last letter, so that most words meet no rule at all.
+_SUFFIXES = {
+    (pos, last): [rule.split(">") for rule in rules.split() if f"{last}>" in rule]
+    for pos, rules in _RULES.items()
+    for last in "sndgrt"
+}
 _SEPARATORS = str.maketrans(
     {" ": "_", "-": "_", "\u2010": "_", "\u2011": "_", "’": "'", "\xad": ""}
 )
@@ -34,10 +38,13 @@ def strip_accents(word: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
 
 
-def regular_bases(form: str, pos: str) -> Iterator[str]:
+def regular_bases(form: str, pos: str) -> list[str]:
     """What `form` could be a regular inflection of. Only a lexicon can tell which are words."""
-    if pos == "n" and (form.endswith("ss") or len(form) < 3):
-        return
-    for suffix, ending in _SUFFIXES[pos]:
-        if form.endswith(suffix) and len(form) - len(suffix) + len(ending) > 1:
-            yield form[: -len(suffix)] + ending
+    rules = _SUFFIXES.get((pos, form[-1:]))
+    if not rules or (pos == "n" and (form.endswith("ss") or len(form) < 3)):
+        return []
+    return [
+        form[: -len(suffix)] + ending
+        for suffix, ending in rules
+        if form.endswith(suffix) and len(form) - len(suffix) + len(ending) > 1
+    ]

@@ -62,7 +62,7 @@ class CandidateSets:
             if len(classes) == 1:
                 found = self._english.lemma_candidates(word, classes)
             else:
-                options = filter(None, self._english.form(word).by_class)
+                options = filter(None, self._english.by_class(self._english.form(word)))
                 found = Candidates.of(sense for own in options for sense in own.shifted(0))
             self._numbers[word, classes] = len(self._sets) if found else -1
             self._sets += [found] if found else []
