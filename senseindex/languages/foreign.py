@@ -24,6 +24,7 @@ _SEARCHED, _PROPOSED = 24, 6  # senses taken from the whole index, and kept of t
 _LONGEST_EXPRESSION = 5
 _SEPARABLE_VERBS = frozenset({"af", "de", "nl"})
 _PARTICLES = frozenset(UPOS.index(tag) for tag in ("ADP", "ADV", "PART"))
+_CONTENT = frozenset(UPOS.index(tag) for tag in ("NOUN", "VERB", "ADJ"))
 _PUNCT, _PROPN = UPOS.index("PUNCT"), UPOS.index("PROPN")
 Senses = list[tuple[int, float, str, str | None]]
 
@@ -120,7 +121,7 @@ class Foreign:
         if upos == "AUX" and (wanted or CLASSES[int(row[CLASS])] == "v"):
             pos = "v"
         if not wanted:
-            closed = not pos if upos else not row[CLASS]
+            closed = not pos if upos else not (row[CLASS] or row[TAG] in _CONTENT)
             if wanted is False or closed or not any(map(str.isalpha, word)) or is_address(word):
                 return None, ""
         name = not wanted and (upos == "PROPN" if upos else row[TAG] == _PROPN)
@@ -133,6 +134,9 @@ class Foreign:
             listed = across_classes(
                 [self._listed(word, lemma, own) if own else None for own in plausible], row, doubt
             )
+        if not (pos or name or listed):  # tags that were learnt on English are often wrong here
+            others = [self._listed(word, lemma, own) if own else None for own in CLASSES]
+            listed = across_classes(others, row, doubt)
         thin = listed is None or len(listed.rows) <= self._settings.thin_entry
         return listed, likeliest if thin and self._settings.guess and not name else ""
 

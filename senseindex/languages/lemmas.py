@@ -22,6 +22,9 @@ _SUFFIXES = {
     "eu": "arekin etatik aren etan atik ari ean tik ren ak ek an ko ra en a k",
     "af": "tjies tjie ers te de e s",
 }
+# Serbian is written in two alphabets, and its lexicon has some words in the Latin one alone.
+_SERBIAN = "a b v g d đ e ž z i j k l lj m n nj o p r s t ć u f h c č dž š"
+_TO_LATIN = dict(zip(map(ord, "абвгдђежзијклљмнњопрстћуфхцчџш"), _SERBIAN.split(), strict=True))
 _SHORTEST_HEAD, _LONGEST_ENDING, _NEARBY = 4, 3, 60
 
 
@@ -43,6 +46,9 @@ class Lemmas:
         forms = [word, self.lemma(word)]
         if not word.islower():
             forms.append(self.lemma(word.lower()))
+        if self._lang == "sr":
+            latin = word.lower().translate(_TO_LATIN)
+            forms += [latin, self.lemma(latin)]
         return list(dict.fromkeys(map(foreign_key, forms)))
 
     def exact(self, key: str, pos: str) -> list[Entry]:

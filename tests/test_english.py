@@ -1,0 +1,134 @@
+"""Raw English text. The expected senses are model-labelled."""
+
+import json
+from pathlib import Path
+
+import pytest
+from helpers import senses
+from hypothesis import given
+from hypothesis import strategies as st
+
+from senseindex.text.tokens import join_tokens, pack, split_sentences, tokenize
+
+CASES = list(
+    map(json.loads, (Path(__file__).parent / "data/cases.jsonl").read_bytes().splitlines())
+)
+PIECES = [
+    "bank",
+    "pick",
+    " up",
+    "New York",
+    "n't",
+    "'s",
+    "-",
+    ".",
+    " ",
+    "\n",
+    "😀",
+    "é",
+    "\x00",
+    "[SEP]",
+]
+TEXTS = st.lists(st.sampled_from(PIECES) | st.characters(), max_size=40).map("".join)
+
+
+def words(text):
+    return [text[a:b] for a, b in tokenize(text)]
+
+
+def test_the_hard_cases(index):
+    def passes(case):
+        over = [
+            m for m in index.annotate(case["text"]).mentions if m.start <= case["start"] < m.end
+        ]
+        if not over:
+            return not case["accept"]
+        return min(over, key=lambda m: m.end - m.start).sense.name in case["accept"]
+
+    missed = [case["kind"] for case in CASES if not passes(case)]
+    assert len(missed) <= 2, missed
+
+
+def test_a_split_verb_has_only_its_own_tokens(index):
+    picked, coin, *_ = index.annotate("She picked the coin up from the floor.").mentions
+    assert (picked.text, picked.lemma) == ("picked the coin up", "pick_up")
+    assert [token.text for token in picked.tokens] == ["picked", "up"]
+    assert coin.text == "coin"
+
+
+def test_what_gets_no_sense(index):
+    text = "He has sent 12 letters to Zorblat Quingle at dog@cat.org and https://bank.com/river."
+    assert set(senses(index.annotate(text))) == {"sent", "letters"}
+
+
+def test_lemmas_and_tags(index):
+    tokens = index.annotate("The geese weren't flying.").tokens
+    assert [token.lemma for token in tokens] == ["the", "goose", "be", "not", "fly", "."]
+    assert [token.pos for token in tokens] == ["DET", "NOUN", "AUX", "PART", "VERB", "PUNCT"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "😀 dog",
+        "e\u0301 dog",
+        "a\x00 dog",
+        "\ud800 dog",
+        "x" * 100_000 + " dog",
+        "the dog " * 600,
+        "[SEP] dog",
+    ],
+    ids=["emoji", "accent", "nul", "surrogate", "long word", "no full stop", "special token"],
+)
+def test_odd_text_keeps_its_offsets(index, text):
+    text += " and the dog barked"
+    last = index.annotate(text).mentions[-2]
+    assert (last.start, last.text) == (text.rindex("dog"), "dog")
+
+
+@pytest.mark.parametrize("text", ["", " \n\t", "\x00"])
+def test_empty_text(index, text):
+    document = index.annotate(text)
+    assert (document.text, document.tokens, document.mentions) == (text, (), ())
+
+
+def test_hard_wrapping_changes_no_sense(index):
+    text = "The grand jury met on Monday. The judge read out the sentence."
+    flat, wrapped = (index.annotate(own) for own in (text, text.replace(" ", "\r\n")))
+    assert [m.sense for m in flat.mentions] == [m.sense for m in wrapped.mentions]
+
+
+def test_tokens():
+    assert words("Dr. Li can't pay $3.50, e.g. to a@b.org!") == [
+        *["Dr.", "Li", "ca", "n't", "pay", "$", "3.50", ",", "e.g.", "to", "a@b.org", "!"]
+    ]
+
+
+def test_sentences():
+    text = 'Mr. Li said "Go." We\nwent.\n\nA heading\n\nIt ends'
+    ranges = split_sentences(text, tokenize(text), words(text))
+    assert [words(text)[first] for first, _ in ranges] == ["Mr.", "We", "A", "It"]
+
+
+@given(TEXTS)
+def test_any_text_gives_ordered_mentions_that_slice_back(index, text):
+    document = index.annotate(text)
+    for item in (*document.tokens, *document.mentions):
+        assert text[item.start : item.end] == item.text != ""
+    assert all(a.end <= b.start for a, b in zip(document.tokens, document.tokens[1:], strict=False))
+    starts = [mention.start for mention in document.mentions]
+    assert starts == sorted(set(starts))
+
+
+@given(st.lists(st.text(max_size=5), max_size=12))
+def test_joined_tokens_slice_back(tokens):
+    text, spans = join_tokens(tokens)
+    assert [text[a:b] for a, b in spans] == tokens
+
+
+@given(st.lists(st.integers(1, 50), max_size=20), st.integers(4, 30))
+def test_windows_cover_every_token_once(lengths, size):
+    sentences = [(sum(lengths[:i]), sum(lengths[: i + 1])) for i in range(len(lengths))]
+    windows = list(pack(sentences, size))
+    assert [i for a, b in windows for i in range(a, b)] == list(range(sum(lengths)))
+    assert all(0 < b - a <= size for a, b in windows)

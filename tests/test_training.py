@@ -1,0 +1,196 @@
+"""Train, build and query with tiny recipes."""
+
+import gzip
+import json
+
+import miniature
+import numpy as np
+import pytest
+import torch
+from helpers import ROOT, failure, output, senses
+
+from senseindex import IndexFileError, InputError, SenseIndex
+from senseindex.data import corpora
+from senseindex.data.wordnet import read_wordnet
+from senseindex.encoders.pretrained import BaseModel
+from senseindex.encoders.session import open_session
+from senseindex.recipe import Recipe
+from senseindex.store.folder import Folder
+from senseindex.training import loop
+from senseindex.training.sace import Sentence, batches_by_candidates
+
+PROBES = {
+    "the bank river water mud.": ("bank", "bank.n.01"),
+    "the bank money loan cash.": ("bank", "bank.n.02"),
+    "the mouse cheese tail cat.": ("mouse", "mouse.n.01"),
+    "the mouse click screen computer.": ("mouse", "mouse.n.02"),
+}
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    root = tmp_path_factory.mktemp("tiny")
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in miniature.write(root).items():
+            patch.setenv(name, value)
+        yield root
+
+
+@pytest.fixture(scope="module")
+def built(root):
+    output("train", root / "tiny.toml", "--out", root / "checkpoint")
+    output(
+        "build", root / "tiny.toml", "--checkpoint", root / "checkpoint", "--out", root / "index"
+    )
+    return root / "index"
+
+
+def assert_learned(index):
+    for text, (word, sense) in PROBES.items():
+        assert senses(index.annotate(text))[word] == sense
+
+
+def test_the_student_learns(built):
+    index = SenseIndex.load(built)
+    assert_learned(index)
+    assert len(index) == len(miniature.SENSES)
+    assert "extra.data.xml" in index.info()["training_data"]
+
+
+def test_the_teacher_makes_an_index_in_the_same_space(root, built):
+    recipe = root / "large.toml"
+    recipe.write_text('extends = "tiny"\n[index]\nencoder = "teacher"\n')
+    output("build", recipe, "--checkpoint", root / "checkpoint", "--out", root / "large")
+    assert_learned(SenseIndex.load(root / "large"))
+    assert (root / "large/senses.faiss").read_bytes() == (built / "senses.faiss").read_bytes()
+
+
+def test_training_is_seeded(root, built):
+    output(
+        "train", root / "tiny.toml", "--out", root / "again", env={"SENSEINDEX_HOME": root / "new"}
+    )
+    first, second = (Folder.open(root / name, "checkpoint") for name in ("checkpoint", "again"))
+    assert first.manifest["files"] == second.manifest["files"]
+
+
+def test_multilingual_heads_train_into_the_space(root, built):
+    recipe = root / "many.toml"
+    recipe.write_text(
+        f'extends = "tiny"\nmethod = "multi"\n[multi]\nmodel = "{root.as_posix()}/model"\n'
+        "layers = [[2]]\nhidden = 64\nepochs = 300\nlearning_rate = 1e-2\ndropout = 0\n"
+        "share = { semcor = 1 }\n"
+        'wordnets = []\nswitched_share = 0\n[index]\nencoder = "multi"\n'
+    )
+    output("train", recipe, "--checkpoint", root / "checkpoint", "--out", root / "with-multi")
+    output("build", recipe, "--checkpoint", root / "with-multi", "--out", root / "many")
+    assert_learned(SenseIndex.load(root / "many"))
+
+
+def test_an_encoder_of_another_space_is_refused(built):
+    with pytest.raises(IndexFileError, match="sense space"):
+        SenseIndex.load(built).annotate("banca", "it")
+
+
+def test_the_papers_own_training_learns_and_builds(root, built):
+    recipe = root / "tiny-sace.toml"
+    output("train", recipe, "--checkpoint", root / "checkpoint", "--out", root / "sace")
+    output("build", recipe, "--checkpoint", root / "sace", "--out", root / "sace-index")
+    index = SenseIndex.load(root / "sace-index")
+    before, *after = index.info()["encoder"]["development"]["by epoch"]
+    assert max(after) > max(before, 90)
+    assert_learned(index)
+
+
+def test_a_failed_build_leaves_the_old_index(root, built):
+    before = {file.name: file.read_bytes() for file in built.iterdir()}
+    (root / "bad.csv").write_text("lemma,pos,definition\ncloud,thing,servers\n")
+    assert "line 2" in failure("build", "--from", built, "--add", root / "bad.csv", "--out", built)
+    assert {file.name: file.read_bytes() for file in built.iterdir()} == before
+    assert not list(root.glob(".index*"))
+
+
+def test_a_killed_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "SAVE_SECONDS", 0)
+
+    def train(state, killed_at=None):
+        torch.manual_seed(0)
+        model = torch.nn.Linear(3, 1)
+
+        def loss_at(step):
+            if step == killed_at:
+                raise KeyboardInterrupt
+            return (model(torch.randn(4, 3)) ** 2).mean()
+
+        loop.fit(model, [torch.optim.AdamW(model.parameters(), 0.1)], 10, loss_at, state, "")
+        return model.weight
+
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "killed", killed_at=6)
+    assert torch.equal(train(tmp_path / "killed", killed_at=2), train(tmp_path / "whole"))
+
+
+@pytest.mark.parametrize(("quantised", "tolerance"), [(False, 1e-4), (True, 0.1)])
+def test_our_graph_computes_what_transformers_does(root, quantised, tolerance):
+    base = BaseModel.find(str(root / "model"))
+    ids = [base.tokenizer().encode("the bank lends money.").ids]
+    ranges = base.measure_ranges([[2]], ["the mouse runs fast"]) if quantised else None
+    ours = open_session(base.feature_graph([[2]], ranges)).run(None, {"ids": ids})[0]
+    theirs = loop.load_body(base).eval()(torch.tensor(ids)).last_hidden_state.detach().numpy()
+    np.testing.assert_allclose(ours, theirs, atol=tolerance)
+
+
+def test_batches_are_sized_by_candidates():
+    items = [Sentence([], [], [], [number], "") for number in range(4)]
+    batches = batches_by_candidates(items, torch.tensor([6, 5, 4, 30]), 10)
+    assert [[item.numbers[0] for item in batch] for batch in batches] == [[0], [1, 2], [3]]
+
+
+def test_the_gloss_corpus_is_read_in_its_release_format(root, tmp_path):
+    xml = (
+        f'<wordnet><synset ofs="{miniature.OFFSETS["shore"]:08d}" pos="n"><gloss desc="wsd"><def>'
+        f'<wf>by</wf><wf><id sk="{miniature.KEYS["river"]}"/>rivers</wf>'
+        f'<cf coll="a"><glob><id sk="{miniature.KEYS["loan"]}"/></glob>bank</cf><cf coll="a">loans</cf>'
+        "</def></gloss></synset></wordnet>"
+    )
+    (tmp_path / "merged").mkdir()
+    (tmp_path / "merged/noun.xml.gz").write_bytes(gzip.compress(xml.encode()))
+    wordnet = read_wordnet()
+    passage = next(corpora.read_glosses(wordnet, corpora.read_gloss_corpus(tmp_path, wordnet)))
+    found = {tag.lemma: [passage.text[a:b] for a, b in tag.spans] for tag in passage.tags}
+    assert found == {"river": ["rivers"], "bank_loan": ["bank", "loans"]}
+
+
+def test_a_document_that_overlaps_a_test_set_is_dropped():
+    long = "one two three four five six seven eight nine ten eleven twelve"
+    passages = [corpora.Passage(t, "plain", d) for t, d in [(long, "a"), ("x", "a"), ("y", "b")]]
+    assert [p.text for p in corpora.drop_overlap(passages, [f"And {long.upper()}!"])] == ["y"]
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "build").glob("*.toml")), ids=lambda path: path.stem
+)
+def test_shipped_recipes_are_valid(path):
+    assert Recipe.load(path.stem).values["index"]["clusters"] == "csi"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[teacher", "not valid TOML"),
+        ("sead = 1", "sead"),
+        ('extends = "en-small"\n[teacher]\nwidht = 3', "widht"),
+        ('extends = "en-small"\n[teacher]\nwidth = "wide"', "width must be int"),
+        ('extends = "bad"', "extends itself"),
+    ],
+)
+def test_a_bad_recipe_is_explained(tmp_path, text, message):
+    (tmp_path / "bad.toml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        Recipe.load(tmp_path / "bad.toml")
+
+
+def test_the_manifest_has_provenance(built):
+    manifest = json.loads((built / "manifest.json").read_text())
+    assert manifest["format"] == 1
+    assert {"senses.faiss", "encoder.onnx", "NOTICE.txt"} <= set(manifest["files"])
+    assert manifest["licences"]["WordNet 3.0"] == "WordNet licence"
