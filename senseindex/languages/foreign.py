@@ -134,9 +134,6 @@ class Foreign:
             listed = across_classes(
                 [self._listed(word, lemma, own) if own else None for own in plausible], row, doubt
             )
-        if not (pos or name or listed):  # tags that were learnt on English are often wrong here
-            others = [self._listed(word, lemma, own) if own else None for own in CLASSES]
-            listed = across_classes(others, row, doubt)
         thin = listed is None or len(listed.rows) <= self._settings.thin_entry
         return listed, likeliest if thin and self._settings.guess and not name else ""
 
