@@ -21,8 +21,7 @@ CHANGES: dict[str, dict[str, Any]] = {
     "sense attention at query time": {"attention": True},
     "single sentences": {"context": "sentence"},
     "document context": {"context": "document"},
-    "no try-again": {"try_again": "off"},
-    "exact try-again": {"try_again": "exact"},
+    "try-again on supersenses": {"try_again": "bounded"},
     "no prior": {"count_weight": 0, "rank_weight": 0},
 }
 

@@ -24,7 +24,7 @@ GROUPS = ("senseval2", "senseval3", "semeval2007", "semeval2013", "semeval2015",
 def english(*names: str) -> None:
     print_header("index", "ALL", "recall", *GROUPS, "calibration error")
     for name in names or ("en-small", "en-large"):
-        for raw in (False, True):
+        for raw in (False, True) if name == "en-small" else (False,):
             found = report(results(SenseIndex.load(name), data_path(ALL), raw=raw))
             parts = [found["breakdown"][group]["recall"] for group in GROUPS]
             scores = (f"{found[key]:.2f}" for key in ("f1", "recall"))

@@ -107,6 +107,8 @@ def derive(
     manifest = {**old.manifest, "name": out.resolve().name, "derived_from": old.manifest["name"]}
     if source:
         manifest["clusters"] = {**old.manifest["clusters"], **source.about}
+        if manifest["settings"].get("try_again") == "off":  # whoever asks for clusters wants it
+            manifest["settings"] = {**manifest["settings"], "try_again": "bounded"}
     with writing(out, manifest) as folder:
         old.copy(list(old.manifest["files"]), folder)
         if add:
