@@ -22,7 +22,7 @@ CHANGES: dict[str, dict[str, Any]] = {
     "single sentences": {"context": "sentence"},
     "document context": {"context": "document"},
     "try-again on supersenses": {"try_again": "bounded"},
-    "no prior": {"count_weight": 0, "rank_weight": 0},
+    "a prior": {"count_weight": 0.2, "rank_weight": 0.25},
 }
 
 

@@ -14,6 +14,7 @@ import random
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -23,7 +24,7 @@ import numpy as np
 from scripts import common
 from scripts.common import ALL, print_header, print_row
 from senseindex import Mention, Sense, SenseIndex, scoring
-from senseindex.building.additions import Evidence, Mix, new_vector
+from senseindex.building.additions import Evidence, Mix
 from senseindex.building.index import derive
 from senseindex.formats.source import Source
 from senseindex.formats.unified import annotate_text, gold_path, read_keys, read_texts
@@ -31,6 +32,7 @@ from senseindex.recipe import data_path
 from senseindex.store.folder import Folder, writing
 from senseindex.store.inventory import LEXICON
 from senseindex.store.lexicon import Lexicon
+from senseindex.types import Array
 
 HIDDEN = 200
 Word = tuple[str, str]  # lemma and WordNet's part of speech
@@ -121,21 +123,21 @@ def tune(index: SenseIndex, found: Sequence[Use], hidden: dict[Word, Hidden]) ->
         settings.scale * rest[u.word][1] @ q + rest[u.word][2]
         for u, q in zip(found, vectors, strict=True)
     ]
-    grid = (
-        (0, 0.5, 1, 2),
-        (0, 1),
-        (1,),
-        (0, 0.25, 0.5, 0.75),
-        (0.5, 0.6, 0.7, 0.8, 0.9, 1),
-        (0, 3, 10),
-    )
+    grid = ((0, 1, 2), (0, 1), (1,), (0.8, 0.9, 0.93, 1))
+
+    @cache
+    def total(word: Word, *weights: float) -> Array:
+        own, mix = hidden[word], Mix(*weights)  # type: ignore[arg-type]
+        shown = [example(x, word) for x in own.examples]
+        defined = evidence.definition(word[0], own.sense.definition, mix)
+        return defined + mix.example * sum(x for x in shown if x is not None)
+
+    @cache
+    def example(text: str, word: Word) -> Array | None:
+        return evidence.example(text, [word[0]], word[1])
+
     for mix in itertools.starmap(Mix, itertools.product(*grid)):
-        added = {}
-        for (lemma, pos), own in hidden.items():
-            total = evidence.definition(lemma, own.sense.definition, mix)
-            shown = [evidence.example(x, [lemma], pos) for x in own.examples]
-            total += mix.example * sum(x for x in shown if x is not None)
-            added[lemma, pos] = new_vector(total, rest[lemma, pos][1], mix)
+        added = {word: scoring.normalise(total(word, *mix[:3])) * mix.length for word in hidden}
         prior = scoring.prior(float(mix.uses), 0, settings.count_weight, 0)
         answers = [
             hidden[use.word].sense.name
@@ -145,7 +147,7 @@ def tune(index: SenseIndex, found: Sequence[Use], hidden: dict[Word, Hidden]) ->
         ]
         table.append((shares(found, hidden, answers), mix))
     # A word's other senses have more uses than its new one, so they weigh more.
-    for scores, mix in sorted(table, key=lambda row: -row[0][0] - 3 * row[0][1])[:15]:
+    for scores, mix in sorted(table, key=lambda row: -row[0][0] - 3 * row[0][1])[:20]:
         print_row(str(mix), *scores)
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from senseindex import inputs
 from senseindex.candidates import Given
 from senseindex.encoders.loading import Encoders, Once
-from senseindex.encoders.phrase import PHRASE_WORDS, phrase_words
+from senseindex.encoders.phrase import PHRASE_WORDS, phrase_words, shared_words
 from senseindex.encoders.session import providers, usable_cpus
 from senseindex.errors import InputError, UnknownSenseError
 from senseindex.languages.codes import language_code
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from senseindex.languages.lexicons import ForeignLexicon
 
 _MOST_THREADS = 4  # by default; a sentence's products are too small to gain from more
+_RERANKED, _WORDING = 200, 0.2  # a search's nearest senses, and the weight of shared words in them
 Paths = Mapping[str, str | os.PathLike[str]]
 
 
@@ -189,7 +190,16 @@ class SenseIndex:
         words = phrase_words(inputs.text(text)[: 100 * PHRASE_WORDS])
         if not 0 < len(words) <= PHRASE_WORDS or len(text) > 100 * PHRASE_WORDS:
             raise InputError(f"A search takes a description of 1 to {PHRASE_WORDS} words.")
-        return self._nearest(self._encoders.phrase(words, self._threads), inputs.count(k, "k"))
+        vector, k = self._encoders.phrase(words, self._threads), inputs.count(k, "k")
+        # A much-used sense's vector says more of its uses than of its definition.
+        found = [
+            (
+                sense,
+                round((1 - _WORDING) * score + _WORDING * shared_words(text, sense.definition), 6),
+            )
+            for sense, score in self._nearest(vector, max(k, _RERANKED))
+        ]
+        return sorted(found, key=lambda pair: -pair[1])[:k]
 
     def similar(self, sense: str | Sense, k: int = 10) -> list[tuple[Sense, float]]:
         """The `k` other senses that are nearest to one."""

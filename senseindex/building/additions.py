@@ -38,8 +38,7 @@ class Mix(NamedTuple):
     definition: float = 1.0  # the definition as a phrase
     defined: float = 1.0  # the lemma as the encoder reads it before its definition
     example: float = 1.0  # the lemma in one example
-    own_word: float = 0.5  # how much of what all of the word's other senses share is taken out
-    length: float = 0.8  # an encoder's own vectors lie closer to its queries than trained ones do
+    length: float = 0.93  # a shorter vector wins fewer uses, of its own and of the other senses
     uses: int = 3  # the uses that it is credited with, for the prior
     known: float = 4.0  # a known sense's vector, against one example
 
@@ -175,19 +174,6 @@ class Evidence:
         )
 
 
-def new_vector(total: Array, others: Array, mix: Mix) -> Array:
-    """`total` sums a sense's evidence, and `others` [senses, width] are its word's other senses.
-
-    A small encoder's vector for a word keeps much of the word's usual senses, and a new sense that
-    kept it too would win their uses.
-    """
-    vector = normalise(total)
-    if len(others):
-        usual = normalise(others.sum(axis=0))
-        vector = normalise(vector - mix.own_word * max(0.0, float(vector @ usual)) * usual)
-    return np.asarray(vector * mix.length, np.float32)
-
-
 def add_senses(index: SenseIndex, additions: Sequence[Addition], folder: Path) -> int:
     """Rewrite `folder`, a copy of `index`'s, with the additions. Returns its number of senses."""
     inventory, mix, evidence = index._inventory, Mix(), Evidence(index)
@@ -219,11 +205,8 @@ def add_senses(index: SenseIndex, additions: Sequence[Addition], folder: Path) -
         [all_codes(stored), np.zeros((len(draft.records) - size, stored.code_size), np.uint8)]
     )
     for row, total in totals.items():
-        record = draft.records[row]
         if row >= size:
-            senses = draft.entries[record.lemmas[0].lower(), record.pos].senses
-            others = np.array([own for own, _, _ in senses if own < size], np.int64)
-            vector = new_vector(total, inventory.vectors.rows(others), mix)
+            vector = normalise(total) * mix.length
         elif total.any():
             old = inventory.vectors.rows([row])[0]
             vector = normalise(mix.known * old + total) * np.linalg.norm(old)

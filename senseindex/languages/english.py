@@ -206,7 +206,7 @@ class English:
                 return found
         if pos:
             return self.in_class(form, pos)
-        return self._single(form, row, insist=bool(wanted))
+        return self._single(form, row, insist=bool(wanted) or " " in word)
 
     def targets(
         self, words: Sequence[str], tags: Tags, vectors: Array, given: Sequence[Given] | None
@@ -259,4 +259,4 @@ class English:
             return word
         if candidates is None:
             return word.lower()
-        return max(zip(candidates.priors, candidates.lemmas, strict=True))[1]
+        return candidates.lemmas[candidates.priors.index(max(candidates.priors))]
