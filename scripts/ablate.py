@@ -15,7 +15,7 @@ from senseindex import SenseIndex
 from senseindex.building.index import derive
 from senseindex.recipe import data_path
 
-_TIMED_SENTENCES = 200
+_TIMED_SENTENCES = 60
 CHANGES: dict[str, dict[str, Any]] = {
     "as shipped": {},
     "sense attention at query time": {"attention": True},

@@ -120,7 +120,7 @@ def _sentence(rng, name):
     sense = KEYS[name].partition("%")[2]
     around = [f'<wf pos="IN">{escape(cue)}</wf>' for cue in rng.choices(cues.split(), k=3)]
     word = f'<wf pos="{"NN" if pos == "n" else "VB"}" lemma="{lemma}" lexsn="{sense}">{lemma}</wf>'
-    return f'<s><wf pos="DT">the</wf>{word}{"".join(around)}<punc>.</punc></s>'
+    return f'<s><wf pos="DT">The</wf>{word}{"".join(around)}<punc>.</punc></s>'
 
 
 def _semcor(folder):

@@ -20,10 +20,10 @@ from senseindex.training import loop
 from senseindex.training.sace import Sentence, batches_by_candidates
 
 PROBES = {
-    "the bank river water mud.": ("bank", "bank.n.01"),
-    "the bank money loan cash.": ("bank", "bank.n.02"),
-    "the mouse cheese tail cat.": ("mouse", "mouse.n.01"),
-    "the mouse click screen computer.": ("mouse", "mouse.n.02"),
+    "The bank river water mud.": ("bank", "bank.n.01"),
+    "The bank money loan cash.": ("bank", "bank.n.02"),
+    "The mouse cheese tail cat.": ("mouse", "mouse.n.01"),
+    "The mouse click screen computer.": ("mouse", "mouse.n.02"),
 }
 
 
