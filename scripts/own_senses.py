@@ -50,7 +50,7 @@ class Hidden(NamedTuple):
 
 
 def uses(index: SenseIndex, paths: Sequence[Path]) -> list[Use]:
-    found = []
+    found, whole = [], SenseIndex.load()  # which has the hidden senses' keys too
     for path in paths:
         keys = read_keys(gold_path(path))
         for text in read_texts(Source(path)):
@@ -59,7 +59,7 @@ def uses(index: SenseIndex, paths: Sequence[Path]) -> list[Use]:
                 tokens, annotate_text(index, text, "en").token_mentions(), strict=True
             ):
                 if mention and token.id in keys:
-                    gold = {index.sense(key).name for key in keys[token.id]}
+                    gold = {whole.sense(key).name for key in keys[token.id]}
                     found.append(Use((mention.lemma, mention.sense._record.pos), gold, mention))
     return found
 

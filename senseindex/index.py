@@ -88,7 +88,7 @@ class SenseIndex:
         inventory = Inventory(Folder.open(name))
         index = cls(inventory, Encoders(inventory, device), threads, device, files, settings)
         if not inventory.folder.manifest["encoder"].get("multilingual"):
-            index.prepare("en")
+            index.annotate_tokens(["a"])  # loads the encoder, and no preprocessor
         return index
 
     def with_settings(self, **settings: Any) -> SenseIndex:
