@@ -80,6 +80,8 @@ class Student:
     held_out_definitions: int
     phrase_definitions: int
     phrase_epochs: float
+    names: bool = False
+    whole_forms: bool = False
 
 
 @dataclass(frozen=True)

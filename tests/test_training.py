@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from dataclasses import replace
 
 import miniature
 import numpy as np
@@ -14,10 +15,11 @@ from senseindex.data import corpora
 from senseindex.data.wordnet import read_wordnet
 from senseindex.encoders.pretrained import BaseModel
 from senseindex.encoders.session import open_session
-from senseindex.recipe import Recipe
+from senseindex.recipe import Recipe, Student
 from senseindex.store.folder import Folder
 from senseindex.training import loop
 from senseindex.training.sace import Sentence, batches_by_candidates
+from senseindex.training.student import StudentModel
 
 PROBES = {
     "The bank river water mud.": ("bank", "bank.n.01"),
@@ -71,6 +73,33 @@ def test_training_is_seeded(root, built):
     )
     first, second = (Folder.open(root / name, "checkpoint") for name in ("checkpoint", "again"))
     assert first.manifest["files"] == second.manifest["files"]
+
+
+def test_refining_goes_on_from_the_student_in_the_same_space(root, built):
+    recipe = root / "more.toml"
+    recipe.write_text(  # far too little to learn from nothing
+        'extends = "tiny"\nmethod = "refine"\n[student]\nnames = true\nwhole_forms = true\n'
+        "passes = { semcor = 0.2, example = 0, gloss = 0, xml = 0 }\nlearning_rate = 1e-5\n"
+        "head_learning_rate = 1e-5\n"
+    )
+    output("train", recipe, "--checkpoint", root / "checkpoint", "--out", root / "refined")
+    output("build", recipe, "--checkpoint", root / "refined", "--out", root / "more")
+    assert_learned(SenseIndex.load(root / "more"))
+    for name, same in (("senses.faiss", True), ("encoder.onnx", False)):
+        assert ((root / "more" / name).read_bytes() == (built / name).read_bytes()) == same
+
+
+def test_a_student_of_another_shape_is_not_resumed(root, built):
+    config = Recipe.load(root / "tiny.toml").table(Student)
+    with pytest.raises(InputError, match="another shape"):
+        StudentModel(replace(config, layers=1), 16).resume(built / "encoder.onnx")
+
+
+def test_folders_of_format_1_still_work(root, tmp_path):
+    stored = ROOT / "tests/data/format-1"
+    assert_learned(SenseIndex.load(stored / "index"))
+    output("build", "tiny.toml", "--checkpoint", stored / "checkpoint", "--out", tmp_path, cwd=root)
+    assert_learned(SenseIndex.load(tmp_path))
 
 
 def test_multilingual_heads_train_into_the_space(root, built):

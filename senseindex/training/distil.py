@@ -13,11 +13,14 @@ from senseindex import cache
 from senseindex.building.lexicon import write_lexicon
 from senseindex.building.space import GLOSS_FILE, embed_senses
 from senseindex.encoders import context
+from senseindex.errors import InputError
 from senseindex.languages.english import English
 from senseindex.recipe import Attention, Recipe, Student, Teacher
 from senseindex.scoring import normalise
 from senseindex.settings import Settings
 from senseindex.store.arrays import map_arrays, save_arrays
+from senseindex.store.folder import Folder, checksum
+from senseindex.store.inventory import ENCODER
 from senseindex.store.lexicon import Lexicon
 from senseindex.training.calibration import calibrate
 from senseindex.training.dataset import Dataset
@@ -59,7 +62,9 @@ def prepare(
     passages = [passage for group in data.groups.values() for passage in group]
     items = label_passages(passages, student.tagger, student.tagged_share)
     features = FeatureCache(teacher.model, teacher.layers, data.sample())
-    lessons, sets = make_lessons(data, items, features, map_arrays(heads), english, lexicon.pos)
+    lessons, sets = make_lessons(
+        data, items, features, map_arrays(heads), english, lexicon.pos, student
+    )
     counts = torch.tensor(stored["counts"]).float()
     return Classroom(
         torch.from_numpy(vectors.all()), counts, lessons, sets.tables(), teacher.scale, lexicon
@@ -81,13 +86,33 @@ def _development_vectors(student: context.Student, lessons: list[Lesson], width:
 
 def distil(recipe: Recipe, data: Dataset, space: Path) -> Path:
     """Return a folder in the cache with STUDENT_FILES and their scores."""
+    out = space / digest(recipe.table(Student))
+    if not (out / RESULT).exists():
+        fitted = json.loads((space / RESULT).read_text())["settings"]
+        room = prepare(recipe, data, space / GLOSS_FILE, space / TEACHER_FILE, fitted)
+        _teach(recipe, data, room, out)
+    return out
+
+
+def refine(recipe: Recipe, data: Dataset, base: Folder) -> Path:
+    """The same, going on from the student of the checkpoint `base`."""
+    if "student" not in base.manifest["encoders"]:
+        raise InputError(f"{base.path} has no student to refine. Train the recipe en-small first.")
+    start = base.file(ENCODER)
+    about = (recipe.seed, data.digest(), checksum(start), recipe.table(Student))
+    out = cache.home() / "training" / digest(*about)
+    if not (out / RESULT).exists():
+        fitted = base.manifest["encoders"]["teacher"]["settings"]
+        room = prepare(recipe, data, base.file(GLOSS_FILE), base.file(TEACHER_FILE), fitted)
+        _teach(recipe, data, room, out, start)
+    return out
+
+
+def _teach(
+    recipe: Recipe, data: Dataset, room: Classroom, out: Path, start: Path | None = None
+) -> None:
     config = recipe.table(Student)
-    out = space / digest(config)
-    if (out / RESULT).exists():
-        return out
-    out.mkdir(exist_ok=True)
-    fitted = json.loads((space / RESULT).read_text())["settings"]
-    room = prepare(recipe, data, space / GLOSS_FILE, space / TEACHER_FILE, fitted)
+    out.mkdir(parents=True, exist_ok=True)
     hidden = held_out_definitions(len(room.vectors), config.held_out_definitions, recipe.seed)
     unseen = set(hidden)
     taught = [
@@ -97,6 +122,8 @@ def distil(recipe: Recipe, data: Dataset, space: Path) -> Path:
     ]
     torch.manual_seed(recipe.seed)
     model = StudentModel(config, room.vectors.shape[1])
+    if start:
+        model.resume(start)
     objective = Objective(config, room.vectors, room.sets, room.scale)
     train_student(model, objective, taught, recipe.seed, out / "student.state")
 
@@ -113,4 +140,3 @@ def distil(recipe: Recipe, data: Dataset, space: Path) -> Path:
     save_arrays(phrase, {name: value.half().numpy() for name, value in weights.items()})
     result = {"settings": settings, "development": scores | {"definitions in the top ten": found}}
     cache.cached(out / RESULT, lambda path: path.write_text(json.dumps(result)))
-    return out

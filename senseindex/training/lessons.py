@@ -11,7 +11,9 @@ from torch import Tensor
 from tqdm import tqdm
 
 from senseindex.candidates import Candidates
+from senseindex.data.corpora import Tag
 from senseindex.languages.english import English
+from senseindex.recipe import Student
 from senseindex.scoring import normalise
 from senseindex.training.dataset import Dataset
 from senseindex.training.features import FeatureCache
@@ -68,6 +70,13 @@ class CandidateSets:
             self._sets += [found] if found else []
         return self._numbers[word, classes]
 
+    def for_tag(self, tag: Tag, form: str | None) -> int:
+        """The set of the word's `form`, which is what raw text offers, else that of its lemma."""
+        number = self.number(form.lower(), "nvar") if form else -1
+        rows = self._sets[number].rows if number >= 0 else []
+        fits = len(rows) <= MOST_CANDIDATES and set(tag.rows) <= set(rows)
+        return number if fits else self.number(tag.lemma, tag.pos)
+
     def tables(self) -> tuple[Tensor, Tensor]:
         """Rows and priors, each [sets, MOST_CANDIDATES]. Padding has a very low prior."""
         rows = np.zeros((len(self._sets), MOST_CANDIDATES), np.int64)
@@ -80,13 +89,20 @@ class CandidateSets:
 
 
 def _links(
-    item: Labelled, tagged: Sequence[tuple[int, ...]], english: English, classes: Array
+    item: Labelled,
+    tagged: Sequence[tuple[int, ...]],
+    names: Sequence[tuple[int, ...]],
+    english: English,
+    classes: Array,
 ) -> list[tuple[int, int, int]]:
-    """Each run of words that spells an entry, and whether the corpus tags it as one."""
+    """Each run of words that spells an entry, and whether the corpus takes it for one.
+
+    SemCor tags a name as a name even where WordNet has it, so one of `names` counts as tagged.
+    """
     passage, links = item.passage, []
     if not (passage.complete or any(len(words) > 1 for words in tagged)):
         return []
-    expressions = {(words[0], words[-1]) for words in tagged if len(words) > 1}
+    expressions = {(words[0], words[-1]) for words in (*tagged, *names) if len(words) > 1}
     for words, candidates in english.expressions(item.words):
         first, last = words[0], words[-1]
         if (first, last) in expressions:
@@ -105,6 +121,7 @@ def make_lessons(
     heads: Mapping[str, Array],
     english: English,
     classes: Array,
+    config: Student,
 ) -> tuple[list[Lesson], CandidateSets]:
     """One lesson for each of `items`, which follow the dataset's passages."""
     hidden, inputs = heads["vector.hidden.weight"].shape
@@ -127,12 +144,15 @@ def make_lessons(
     stored = tqdm(read_groups(data, features), desc="Teacher's vectors", total=len(items))
     for item, (passage, split, states, offsets) in zip(items, stored, strict=True):
         units = [item.covering(tag.spans) or (0,) for tag in passage.tags]
-        about = [
-            (sets.number(t.lemma, t.pos), *(t.rows * MOST_GOLD)[:MOST_GOLD]) for t in passage.tags
-        ]
-        links, taken = _links(item, units, english, classes), {i for words in units for i in words}
+        about = []
+        for tag, words in zip(passage.tags, units, strict=True):
+            form = item.words[words[0]] if config.whole_forms and len(words) == 1 else None
+            about.append((sets.for_tag(tag, form), *(tag.rows * MOST_GOLD)[:MOST_GOLD]))
+        names = [item.covering([span]) for span in passage.names if config.names]
+        links = _links(item, units, names, english, classes)
+        taken, named = ({i for words in group for i in words} for group in (units, names))
         for i, word in enumerate(item.words):
-            if i in taken or word.lower() in skipped or item.classes[i] == 0:
+            if i in taken or word.lower() in skipped or (item.classes[i] == 0 and i not in named):
                 continue
             if (number := sets.number(word.lower(), "nvar")) >= 0:
                 units.append((i,))

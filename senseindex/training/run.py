@@ -17,7 +17,7 @@ from senseindex.recipe import Attention, Data, Multi, Recipe, Sace, Student, Tea
 from senseindex.store.folder import Folder, check_target, checksum, writing
 from senseindex.store.inventory import ENCODER, TOKENIZER
 from senseindex.training.dataset import Dataset, load_dataset
-from senseindex.training.distil import STUDENT_FILES, distil
+from senseindex.training.distil import STUDENT_FILES, distil, refine
 from senseindex.training.multi import MULTI_FILE, train_multi
 from senseindex.training.sace import SACE_FILES, train_sace
 from senseindex.training.space import RESULT, TEACHER_FILE, train_space
@@ -33,6 +33,7 @@ _LICENCES = {
     "SemCor 3.0": "Princeton's SemCor licence",
     "Princeton WordNet Gloss Corpus": "WordNet licence",
     "masc_tagged": "MASC: free for any use, with attribution",
+    "state_union": "State of the Union addresses: public domain",
     "en_core_web_sm": "MIT",
 }
 Plan = tuple[dict[str, Any], dict[str, Path]]  # a checkpoint's manifest, and where its files are
@@ -77,6 +78,17 @@ def _distilled(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
     return manifest, paths | {name: second / name for name in STUDENT_FILES}
 
 
+def _refined(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
+    stage, manifest = refine(recipe, data, base), dict(base.manifest)
+    model = recipe.table(Student).model
+    encoder = _encoder(stage, manifest["space"], [], kind="student", model=model)
+    manifest["encoders"] = {**manifest["encoders"], "student": encoder}
+    manifest["training_data"] = list(dict.fromkeys([*manifest["training_data"], *data.sources]))
+    manifest["licences"] = manifest["licences"] | _licences(*data.sources)
+    paths = {name: base.file(name) for name in manifest["files"]}
+    return manifest, paths | {name: stage / name for name in STUDENT_FILES}
+
+
 def _multilingual(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
     config, manifest = recipe.table(Multi), dict(base.manifest)
     stage = train_multi(recipe, data, base)
@@ -114,8 +126,13 @@ def _fine_tuned(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
 
 
 def train(recipe: Recipe, out: Path, checkpoint: str | os.PathLike[str] = "checkpoint") -> None:
-    """Train what `recipe` describes. `checkpoint` is the one that `multi` and `sace` draw on."""
-    methods = {"distil": _distilled, "multi": _multilingual, "sace": _fine_tuned}
+    """Train what `recipe` describes. `checkpoint` is what every method but `distil` draws on."""
+    methods = {
+        "distil": _distilled,
+        "refine": _refined,
+        "multi": _multilingual,
+        "sace": _fine_tuned,
+    }
     method = recipe.values.get("method")
     if method not in methods:
         raise InputError(f"Recipe {recipe.name}: method must be one of {', '.join(methods)}.")

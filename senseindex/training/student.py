@@ -17,9 +17,11 @@ from senseindex import scoring
 from senseindex.encoders.context import SHAPES, WordPieces
 from senseindex.encoders.graph import Graph
 from senseindex.encoders.pretrained import BaseModel, measure_ranges
+from senseindex.errors import InputError
 from senseindex.recipe import Student
 from senseindex.scoring import normalise
 from senseindex.text import tags as layout
+from senseindex.training.exported import read_student
 from senseindex.training.lessons import Lesson, unit_labels, word_labels
 from senseindex.training.loop import Head, device, fit, load_body
 from senseindex.training.tagging import UNKNOWN
@@ -69,6 +71,17 @@ class StudentModel(nn.Module):
         self.vector = Head(2 * size, config.hidden, width)
         self.tags = nn.Linear(2 * size, layout.HEAD_WIDTH)
         self.phrase = nn.Linear(3 * size, width)
+
+    def resume(self, encoder: Path) -> None:
+        """Take the weights of an exported student. The phrase layer is not among them."""
+        saved = {name: torch.tensor(value) for name, value in read_student(encoder).items()}
+        own = {k: v.shape for k, v in self.named_parameters() if not k.startswith("phrase.")}
+        if own != {name: value.shape for name, value in saved.items()}:
+            raise InputError(
+                f"{encoder} has another shape than the recipe's student. Give [student] the model, "
+                "layers and hidden that it was trained with."
+            )
+        self.load_state_dict(saved, strict=False)
 
     def forward(self, rows: Sequence[Sequence[Showing]]) -> Outputs:
         # For each piece: id, shape, position, showing, word. Padding belongs to neither.
