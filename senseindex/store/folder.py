@@ -91,8 +91,9 @@ class Folder:
         if name not in self:
             raise IndexFileError(f"{self.path / MANIFEST} lists no {name}. {_REMEDY}")
         entry = self.manifest["files"][name]
-        # Shipped folders name a sibling for the files that they share with it.
-        path = (bundled("indices") / entry["from"] if "from" in entry else self.path) / name
+        if "from" in entry:
+            return self._owner(entry["from"]).file(name)
+        path = self.path / name
         try:
             size = path.stat().st_size
             if size != entry["size"]:
@@ -105,6 +106,21 @@ class Folder:
         except OSError as error:
             raise IndexFileError(f"{path} is missing or unreadable. {_REMEDY}") from error
         return path
+
+    def _owner(self, name: str) -> Folder:
+        """The folder that stores the files which a shipped one shares with it.
+
+        A copy that was made without that sibling gets the installed one, which in a later release
+        may have a newer encoder for the same space.
+        """
+        beside = self.path.parent / name
+        for place in (beside, bundled("indices") / name):
+            if (place / MANIFEST).is_file():
+                owner = Folder.open(place)
+                same = owner.manifest["space"] == self.manifest["space"]
+                if same and "derived_from" not in owner.manifest and owner.path != self.path:
+                    return owner
+        raise IndexFileError(f"{beside} is missing, and {self.path} shares its files. {_REMEDY}")
 
     def about(self) -> dict[str, Any]:
         hidden = ("files", "checksum", "kind")
