@@ -145,7 +145,8 @@ class Token(NamedTuple):
     pos: str
 
     def to_dict(self) -> dict[str, Any]:
-        return self._asdict()
+        text, start, end, lemma, pos = self
+        return {"text": text, "start": start, "end": end, "lemma": lemma, "pos": pos}
 
 
 class Candidate(NamedTuple):
@@ -225,13 +226,17 @@ class Mention:
     def probability(self) -> float:
         return round(self._scored.probabilities[self._number][self._scored.best[self._number]], 6)
 
+    def _ranked(self) -> list[tuple[int, float]]:
+        rows = self._scored.targets[self._number][1].rows
+        chances = self._scored.probabilities[self._number]
+        order = sorted(range(len(rows)), key=chances.__getitem__, reverse=True)
+        return [(rows[i], round(chances[i], 6)) for i in order]
+
     @property
     def candidates(self) -> list[Candidate]:
         """Every sense that was considered, best first."""
-        rows, inventory = self._scored.targets[self._number][1].rows, self._document._inventory
-        chances = self._scored.probabilities[self._number]
-        ranked = sorted(range(len(rows)), key=chances.__getitem__, reverse=True)
-        return [Candidate(Sense(inventory, rows[i]), round(chances[i], 6)) for i in ranked]
+        inventory = self._document._inventory
+        return [Candidate(Sense(inventory, row), chance) for row, chance in self._ranked()]
 
     @property
     def listed(self) -> list[Sense]:
@@ -250,17 +255,20 @@ class Mention:
         return np.array(self._scored.vectors[self._number])
 
     def to_dict(self) -> dict[str, Any]:
+        return self._as_dict(self.sense.to_dict(), [own.to_dict() for own in self.candidates])
+
+    def _as_dict(self, sense: Any, candidates: Any) -> dict[str, Any]:
         return {
             "text": self.text,
             "start": self.start,
             "end": self.end,
             "lemma": self.lemma,
             "pos": self.pos,
-            "sense": self.sense.to_dict(),
+            "sense": sense,
             "sense_key": self.sense_key,
             "probability": self.probability,
             "guessed": self.guessed,
-            "candidates": [candidate.to_dict() for candidate in self.candidates],
+            "candidates": candidates,
             "tokens": [token.to_dict() for token in self.tokens],
         }
 

@@ -14,18 +14,43 @@ from typing import Any
 from senseindex.errors import InputError
 from senseindex.formats import conllu
 from senseindex.formats.readers import Record
-from senseindex.results import Document, Mention
+from senseindex.results import Document, Mention, Sense
 
 FORMATS = ("table", "json", "jsonl", "csv", "conllu", "key")
 COLUMNS = ("text", "start", "end", "lemma", "pos", "sense", "offset", "sense_key", "babelnet_id",
            "probability", "guessed", "definition")  # fmt: skip
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_MOST_SENSES = 20_000  # kept as JSON: about 10 MB
 _WIDEST = 40  # a longer cell does not widen its column
 
 
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
 def to_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, check_circular=False)
+    return _encode(value)
+
+
+def mention_json(mention: Mention) -> str:
+    """`to_json(mention.to_dict())`. Nearly all of that is senses, each of which is written once."""
+    inventory, ranked = mention._document._inventory, mention._ranked()
+    known = inventory.sense_json
+    if len(known) > _MOST_SENSES:
+        known.clear()
+    senses = [
+        known.get(row) or known.setdefault(row, to_json(Sense(inventory, row).to_dict()))
+        for row, _ in ranked
+    ]
+    candidates = ", ".join(
+        f'{{"sense": {sense}, "probability": {probability!r}}}'
+        for sense, (_, probability) in zip(senses, ranked, strict=True)
+    )
+    # A quotation mark inside a string is escaped, so these keys cannot be mistaken for a user's text.
+    text = to_json(mention._as_dict(0, 0)).replace(
+        '"candidates": 0', f'"candidates": [{candidates}]'
+    )
+    return text.replace('"sense": 0', f'"sense": {senses[0]}', 1)
 
 
 def to_bytes(text: str) -> bytes:
@@ -140,7 +165,7 @@ class Writer:
         }
         yield to_json(start)[:-1] + ', "mentions": ['
         for place, mention in enumerate(document.mentions):
-            yield ", " * bool(place) + to_json(mention.to_dict())
+            yield ", " * bool(place) + mention_json(mention)
         yield "]}\n"
 
     def _json(self, number: int, record: Record, document: Document) -> Iterator[str]:

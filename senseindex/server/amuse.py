@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -15,6 +16,7 @@ from senseindex.server.replies import Language, check_count, each, json_list, re
 from senseindex.text.tags import upos_or_none
 
 _NO_SENSE = "O"
+_TOKENS_A_PART = 64
 
 
 class RawDocument(BaseModel):
@@ -54,7 +56,9 @@ def _tokens(document: Document) -> Iterator[dict[str, Any]]:
 
 def _raw_parts(document: Document) -> Iterator[str]:
     yield '{"tokens":'
-    yield from json_list([to_json(token)] for token in _tokens(document))
+    tokens = _tokens(document)
+    chunks = iter(lambda: list(islice(tokens, _TOKENS_A_PART)), [])
+    yield from json_list([to_json(chunk)[1:-1]] for chunk in chunks)
     yield "}"
 
 

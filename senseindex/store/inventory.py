@@ -45,6 +45,7 @@ class Inventory:
         self.vectors = Vectors(read_index(self.files[VECTORS]))
         self.clusters = Clusters(self.files[CLUSTERS])
         self.cluster_labels = lru_cache(20_000)(self.clusters.labels)
+        self.sense_json: dict[int, str] = {}  # by row, filled by whoever writes results
 
     @cached_property
     def attention(self) -> AttentionKeys:
