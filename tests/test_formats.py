@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from senseindex import InputError
-from senseindex.formats.readers import READERS, Reading, read_records
-from senseindex.formats.writers import spreadsheet_safe
+from senseindex.formats.readers import READERS, Reading, Record, read_records
+from senseindex.formats.writers import Writer, spreadsheet_safe
 
 CAFE = "The café’s bank, by the river."
 CSV = f'id,text\n1,"{CAFE}"\n2,{MONEY}\n'
@@ -140,6 +140,25 @@ def test_any_bytes_give_records_or_a_clear_error(read, kind, content, start):
         assert all(record.where for record in read("any", start + content, format=kind))
     except InputError as error:
         assert "any" in str(error)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_array_reads_as_json_lines_do(read, indent):
+    content = json.dumps([{"id": 1, "text": CAFE}, MONEY], indent=indent)
+    assert [r[1:] for r in read("a.json", content)] == [
+        ("text", CAFE, {"id": 1}),
+        ("text", MONEY, {}),
+    ]
+    assert [r.kind for r in read("a.jsonl", '[1]\n"a dog"\n')] == ["bad", "text"]
+
+
+@given(
+    st.lists(st.sampled_from([RIVER, '"sense": 0', '"candidates": 0', " "]) | st.text(max_size=3))
+)
+def test_written_json_is_to_dict(index, parts):
+    document = index.annotate("".join(parts))
+    written = "".join(Writer("jsonl").render(1, Record("", "text", "", {}), document))
+    assert written == json.dumps(document.to_dict(), ensure_ascii=False) + "\n"
 
 
 def test_other_fields_are_kept(tmp_path):

@@ -58,7 +58,11 @@ def test_any_text_gives_mentions_that_slice_back(multi, text, lang):
 
 @pytest.mark.parametrize(
     "content",
-    ["# Mine\tita\n02084071-n\tita:lemma\tfido\n", "fido#NOUN\tbn:00015267n\twn:09213565n\r\n"],
+    [
+        "# Mine\tita\n02084071-n\tita:lemma\tfido\n",
+        "fido#NOUN\tbn:00015267n\twn:09213565n\r\n",
+        '"02084071-n"\t"Lemma"\t"fido"\n',
+    ],
 )
 def test_a_users_inventory(multi, tmp_path, content, monkeypatch):
     (tmp_path / "mine.tab").write_text(content, "utf-8-sig")

@@ -62,7 +62,7 @@ def read_additions(path: Path, encoding: str | None = None) -> list[Addition]:
                 raise InputError(
                     f"{where}: {problem or f'a cell is over {LONGEST_CELL:,} characters'}."
                 )
-            cells = {name: " ".join(cell.split()) for name, cell in cells.items()}
+            cells = {name: " ".join(cell.replace("\0", "").split()) for name, cell in cells.items()}
             tag = cells["pos"].rstrip(".")
             pos = _PARTS_OF_SPEECH.get(tag.lower()) or TO_CLASS.get(upos_or_none(tag) or "", "")
             if tag and not pos:

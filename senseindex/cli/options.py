@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -62,6 +63,14 @@ def index_options(command: F) -> F:
     return command
 
 
+def _value(text: str) -> Any:
+    """A number, true or false where the text spells one, else the text."""
+    for parse in (json.loads, float):
+        with suppress(ValueError):
+            return parse(text.lower())
+    return text
+
+
 def load_arguments(
     changes: tuple[str, ...] = (),
     inventory: Path | None = None,
@@ -74,10 +83,7 @@ def load_arguments(
         key, equals, value = change.partition("=")
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, not {change!r}.")
-        try:
-            arguments[key.replace("-", "_")] = json.loads(value.lower())
-        except ValueError:
-            arguments[key.replace("-", "_")] = value
+        arguments[key.replace("-", "_")] = _value(value)
     if inventory and not lang:
         raise InputError("--inventory needs --lang.")
     return {**arguments, "inventories": {lang: inventory}} if inventory else arguments

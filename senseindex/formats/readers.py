@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
-from itertools import groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +23,8 @@ SUFFIXES = {
     ".conllu": "conllu", ".xml": "xml",
 }  # fmt: skip
 _PICK = "Name the text's column with --column."
+_LONGEST_ARRAY = 100_000_000  # characters; an array is read whole, where JSON Lines stream
+Line = tuple[int, str]
 
 
 class Record(NamedTuple):
@@ -68,7 +70,7 @@ def _whole(source: Source, _: Reading) -> Iterator[Record]:
     yield _text_record(source.name, text.replace("\r\n", "\n").replace("\r", "\n"), {})
 
 
-def _lines(source: Source) -> Iterator[tuple[int, str]]:
+def _lines(source: Source) -> Iterator[Line]:
     with source.open() as stream:
         for number, line in enumerate(stream, 1):
             yield number, line.rstrip("\r\n").lstrip("\ufeff")
@@ -104,11 +106,34 @@ def _from_fields(where: str, fields: dict[str, Any], column: str) -> Record:
     return _text_record(where, "" if text is None else text, fields)
 
 
+def _json_record(where: str, value: Any, reading: Reading) -> Record:
+    if isinstance(value, dict):
+        return _from_fields(where, value, reading.column or "text")
+    return _text_record(where, value, {})
+
+
+def _json_array(lines: list[Line], rest: Iterator[Line]) -> list[Any] | None:
+    """The items, if the whole file is one array. What is read of `rest` is added to `lines`."""
+    size = 0
+    while size <= _LONGEST_ARRAY and (line := next(rest, None)):
+        lines.append(line)
+        size += len(line[1])
+    try:
+        return list(json.loads("\n".join(text for _, text in lines), parse_constant=lambda _: None))
+    except (ValueError, RecursionError):
+        return None
+
+
 def _jsonl(source: Source, reading: Reading) -> Iterator[Record]:
-    for number, line in _lines(source):
+    rest = (line for line in _lines(source) if line[1].strip())
+    start = list(islice(rest, 1))
+    is_array = start and start[0][1].lstrip().startswith("[")
+    if is_array and (items := _json_array(start, rest)) is not None:
+        for number, item in enumerate(items, 1):
+            yield _json_record(f"{source.name}, item {number}", item, reading)
+        return
+    for number, line in chain(start, rest):
         where = f"{source.name}, line {number}"
-        if not line.strip():
-            continue
         try:
             value = json.loads(line, parse_constant=lambda _: None)
         except (ValueError, RecursionError) as error:
@@ -119,10 +144,7 @@ def _jsonl(source: Source, reading: Reading) -> Iterator[Record]:
                 {},
             )
             continue
-        if isinstance(value, dict):
-            yield _from_fields(where, value, reading.column or "text")
-        else:
-            yield _text_record(where, value, {})
+        yield _json_record(where, value, reading)
 
 
 def _csv(source: Source, reading: Reading) -> Iterator[Record]:

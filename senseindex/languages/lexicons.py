@@ -44,7 +44,7 @@ class WordnetFile(NamedTuple):
 
 def _tab_lemma(fields: Sequence[str]) -> str | None:
     """The lemma on a line of an OMW `.tab` file, which also has lines of other kinds."""
-    if len(fields) < 3 or fields[1].rpartition(":")[2] != "lemma":
+    if len(fields) < 3 or fields[1].rpartition(":")[2].lower() != "lemma":
         return None
     return fields[2].partition("+")[0].strip().replace(" ", "_") or None
 
@@ -78,7 +78,7 @@ def read_inventory(path: Path, english: Lexicon) -> WordnetFile:
     rows, pairs, unknown = english.rows_by_offset(), [], 0
     with Source(path).open() as stream:
         for number, line in enumerate(stream, 1):
-            fields = [field.strip() for field in line.strip().split("\t")]
+            fields = [field.strip().strip('"') for field in line.strip().split("\t")]
             if not fields[0] or fields[0].startswith("#"):
                 continue
             if _OFFSET.fullmatch(fields[0]) and len(fields) > 2:

@@ -21,7 +21,8 @@ _ADDRESS = (
     r"|\w[\w.+-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}|@\w+"
     r"|[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.(?:com|org|net|edu|gov|io)\b(?:/[\w/.-]{0,500}\w)?"
 )
-_COMMON = rf"{_ADDRESS}|(?:\p{{L}}\.){{2,}}|\d+(?:[.,:/]\d+)+"
+_MARKUP = r"</?[a-z][a-z0-9]{0,9} ?/?>"  # or the "b" of "<b>" would be boron
+_COMMON = rf"{_ADDRESS}|{_MARKUP}|(?:\p{{L}}\.){{2,}}|\d+(?:[.,:/]\d+)+"
 _REST = r"\.{2,}|-{2,}|[!?]+|``|''|[\ud800-\udfff\p{Co}\p{Cn}]|(?![\s\p{C}])\X"
 _ENGLISH = (
     # Most tokens are a plain word before a space; trying that first halves the time.
