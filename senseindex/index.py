@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -244,8 +244,9 @@ class SenseIndex:
     def _make_pipeline(self, lang: str) -> Pipeline:
         inventory, encoders = self._inventory, self._encoders
         if lang == "en":
-            english = English(inventory.lexicon.words, self.settings)
-            return Pipeline(inventory, encoders.english, english, self.settings, self._threads)
+            english = English(inventory.lexicon.words, self.settings, inventory.vectors)
+            encoder = partial(encoders.english, student_weight=self.settings.student_weight)
+            return Pipeline(inventory, encoder, english, self.settings, self._threads)
         from senseindex.languages.foreign import Foreign
 
         settings = self._settings_of(encoders.folder(english=False))

@@ -13,7 +13,8 @@ CHOICES = {
     "try_again": ("off", "bounded", "exact"),
     "preprocessor": ("auto", "builtin", "spacy", "stanza"),
 }
-_RANGES = {"min_probability": (0, 1), "beta": (0, 1), "doubt": (0, 1), "window": (4, 400)}
+_SHARES = ("min_probability", "beta", "doubt", "open_chance", "name_similarity", "student_weight")
+_RANGES = {**dict.fromkeys(_SHARES, (0, 1)), "window": (4, 400)}
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,18 @@ class Settings:
     source_weight: float = 1.0
     guess_penalty: float = 4.0
     thin_entry: int = 2
+    # Second thoughts on the tag head's choices, for English. These defaults turn them off.
+    open_chance: float = 1.0
+    name_similarity: float = 1.0
+    expression_weight: float = 0.0
+    student_weight: float = 0.0
 
     def changed(self, **changes: Any) -> Settings:
         known = [field.name for field in fields(self)]
         for name, value in changes.items():
             if name not in known:
                 raise InputError(f"Unknown setting {name!r}. The settings: {', '.join(known)}.")
-            kind = type(getattr(self, name))
+            kind = type(getattr(Settings, name))  # a manifest may have 0 for 0.0
             if name in CHOICES and value not in CHOICES[name]:
                 raise InputError(f"{name} must be one of {', '.join(CHOICES[name])}: {value!r}.")
             if not isinstance(value, (int, float) if kind is float else kind):

@@ -182,3 +182,7 @@ def test_en_large_shares_the_sense_space(index):
     assert senses(large.annotate(RIVER))["bank"] == "bank.n.01"
     assert senses(large.annotate(MONEY))["bank"] == "depository_financial_institution.n.01"
     assert np.array_equal(large.sense("dog.n.01").vector, index.sense("dog.n.01").vector)
+
+
+def test_a_setting_keeps_its_type_after_a_whole_number(index):
+    assert index.settings.changed(count_weight=0).changed(count_weight=0.5).count_weight == 0.5

@@ -61,6 +61,10 @@ def test_what_gets_no_sense(index):
     assert set(senses(index.annotate(text))) == {"sent", "letters"}
 
 
+def test_markup_gets_no_sense(index):
+    assert set(senses(index.annotate("<p>The <b>dog</b> barked.<br/></p>"))) == {"dog", "barked"}
+
+
 def test_lemmas_and_tags(index):
     tokens = index.annotate("The geese weren't flying.").tokens
     assert [token.lemma for token in tokens] == ["the", "goose", "be", "not", "fly", "."]

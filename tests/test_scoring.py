@@ -12,6 +12,7 @@ from pytest import approx
 from senseindex import scoring
 from senseindex.building.gloss import attend_to_neighbours
 from senseindex.candidates import Candidates
+from senseindex.languages.english import English
 from senseindex.scorer import Scorer
 from senseindex.store.arrays import Table
 from senseindex.store.clusters import Clusters
@@ -135,9 +136,24 @@ def test_faiss_search_matches_a_plain_scan(index):
     assert set(best) <= set(index._inventory.quick_search.rows(query[None], 24)[0])
 
 
-def test_cached_word_pieces_match_the_tokenizer(index):
-    pieces, words = index._encoders.student(1).pieces, ["Unbelievably", "café", ",", "3.50"]
+@given(st.text("abeGinSt", min_size=1, max_size=5))
+def test_cached_word_pieces_match_the_tokenizer(index, word):
+    pieces = index._encoders.student(1).pieces
+    words = ["Unbelievably", "café", ",", "3.50", "BANK", word]
     assert pieces.inputs(words)[0] == pieces._tokenizer.encode(" ".join(words)).ids
+
+
+@given(st.sampled_from(["bank", "Geese", "took", "runnin", "flies", "Men", "axes", "New", "baked"]))
+def test_the_shortcuts_for_plain_words_match_the_long_way(index, word):
+    words = index._inventory.lexicon.words
+    quick, plain = (
+        English(words, index.settings.changed(count_weight=weight, rank_weight=0))
+        for weight in (0, 1e-300)
+    )
+    bases = {base for pos in "nv" for base in plain._bases(word.lower(), pos)}
+    assert set(quick.form(word).bases) == bases
+    for ours, theirs in zip(*(x.by_class(x.form(word)) for x in (quick, plain)), strict=True):
+        assert ours == (theirs and theirs._replace(priors=approx(theirs.priors)))
 
 
 @given(st.dictionaries(st.text(max_size=4), st.integers(), min_size=1), st.text(max_size=4))

@@ -11,12 +11,13 @@ from senseindex import IndexFileError, InputError, OutputError, SenseIndex
 from senseindex.building.additions import read_additions
 from senseindex.building.clusters import read_csi
 from senseindex.building.index import derive
-from senseindex.store.folder import Folder, describe
+from senseindex.store.folder import Folder, describe, write_manifest
 
 OWN = """lemma,pos,definition,id,examples
 cloud,NOUN,a network of remote servers that store and process data,,We keep our backups in the cloud.|The app runs in the cloud on rented servers.
 rage quit,verb,leave a video game in sudden anger,ragequit,He rage quit after losing the match.
 zorble,v,waste time pleasantly,,They zorbled all day.
+Quingle,NOUN,a company that makes billing software,,She works at Quingle.
 ,,,bank.n.01,Otters slid down the muddy banks.
 """  # noqa: E501
 
@@ -37,6 +38,20 @@ def test_shipped_indices_are_whole_and_free(name):
 
 def test_a_copy_gives_the_same_results(index, copy):
     assert SenseIndex.load(copy).annotate(RIVER) == index.annotate(RIVER)
+
+
+def test_a_copied_shipped_folder_outlives_the_encoder_that_it_shared(tmp_path):
+    shipped = Folder.open("en-large")
+    shutil.copytree(shipped.path, tmp_path / "large")
+    files = shipped.manifest["files"]
+    older = {**files, "encoder.onnx": {**files["encoder.onnx"], "size": 1, "xxh3": "0"}}
+    write_manifest(tmp_path / "large", {**shipped.manifest, "files": older})
+    assert Folder.open(tmp_path / "large").file("encoder.onnx") == shipped.file("encoder.onnx")
+    shutil.copytree(Folder.open("en-small").path, tmp_path / "en-small")
+    assert Folder.open(tmp_path / "large").file("encoder.onnx").parent == tmp_path / "en-small"
+    write_manifest(tmp_path / "large", {**shipped.manifest, "space": "another"})
+    with pytest.raises(IndexFileError, match="shares its files"):
+        describe(Folder.open(tmp_path / "large"))
 
 
 @pytest.mark.parametrize(
@@ -108,13 +123,14 @@ def test_an_own_sense_competes_fairly(own):
     )
     assert senses(own.annotate(MONEY))["bank"] == "depository_financial_institution.n.01"
     cloud = own.sense("cloud.n.user01")
-    assert (cloud.offset, cloud.babelnet_id, len(own)) == (None, None, 117_662)
+    assert (cloud.offset, cloud.babelnet_id, len(own)) == (None, None, 117_663)
     assert cloud in dict(own.search("remote servers that store data"))
 
 
 def test_own_words_and_phrases(own):
     found = senses(own.annotate("She rage quits every game, and we zorbled the afternoon."))
     assert (found["rage quits"], found["zorbled"]) == ("ragequit", "zorble.v.user01")
+    assert senses(own.annotate("We met Quingle in May."))["Quingle"] == "quingle.n.user01"
 
 
 def test_examples_join_a_known_sense(index, own):

@@ -78,7 +78,7 @@ def _runner(workers: int | None, cluster: str | None) -> Runner:
     type=click.IntRange(min=0),
     is_flag=False,
     flag_value=0,
-    help="Processes; with no number, one a core.",
+    help="Processes, of one thread each; with no number, one a core.",
 )
 @click.option("--ray", "cluster", metavar="ADDRESS", help="Run on this Ray cluster.")
 @click.option("--resume", is_flag=True, help="Go on with a job that stopped.")
@@ -120,7 +120,7 @@ def annotate(
     kind = "text" if text is not None else "folder" if root else reading.format_of(source)
     if output:
         _refuse_overwrite(output, source, files)
-    if cluster or workers not in (None, 1):
+    if cluster or workers is not None:
         options["threads"] = options["threads"] or 1
     index = load_index(lang=lang, **options)
     writer = Writer(form or _format_for(output, kind), several=kind != "text")

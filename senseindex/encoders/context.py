@@ -57,10 +57,15 @@ class WordPieces:
         self._tokenizer = tokenizer
         self.first, self.last = tokenizer.encode("").ids
         self._unknown = tokenizer.token_to_id("[UNK]") or 0
+        self._uncased = tokenizer.encode("The", add_special_tokens=False).tokens == ["the"]
         self.split = lru_cache(30_000)(self._split)
 
     def _split(self, word: str) -> tuple[list[int], list[int]]:
         """A word's pieces, and its shape once for each."""
+        if self._uncased and word.isascii() and word.isalpha():
+            whole = self._tokenizer.token_to_id(word.lower())  # a tenth of the time of `encode`
+            if whole is not None:
+                return [whole], [shape(word)]
         ids = self._tokenizer.encode(readable(word), add_special_tokens=False).ids
         ids = ids[:WORD_PIECES] or [self._unknown]
         return ids, [shape(word)] * len(ids)

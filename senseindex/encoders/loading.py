@@ -38,13 +38,19 @@ class Once:
 
 
 class WithTagsFrom:
-    """One encoder's vectors beside the student's tags, which cost little beside a large model."""
+    """One encoder's vectors beside the student's tags, which cost little beside a large model.
 
-    def __init__(self, encoder: Encoder, student: Student) -> None:
-        self._encoder, self._student = encoder, student
+    The student errs on other words, so `student_weight` of its vectors may be mixed in.
+    """
+
+    def __init__(self, encoder: Encoder, student: Student, student_weight: float = 0.0) -> None:
+        self._encoder, self._student, self._weight = encoder, student, student_weight
 
     def encode(self, words: Sequence[str], spaced: Iterable[bool]) -> list[Array]:
-        return [self._encoder.encode(words, spaced)[0], self._student.encode(words)[1]]
+        vectors, (own, tags) = self._encoder.encode(words, spaced)[0], self._student.encode(words)
+        if self._weight:
+            vectors = normalise((1 - self._weight) * vectors + self._weight * own)
+        return [vectors, tags]
 
 
 def prepare_pretrained(folder: Folder) -> tuple[Path, Path]:
@@ -98,10 +104,12 @@ class Encoders:
             threads, lambda: Student(files[ENCODER], files[TOKENIZER], threads, self._device)
         )
 
-    def english(self, threads: int) -> Encoder:
-        if self._own.manifest["encoder"]["kind"] == "student":
+    def english(self, threads: int, student_weight: float = 0.0) -> Encoder:
+        kind = self._own.manifest["encoder"]["kind"]
+        if kind == "student":
             return self.student(threads)
-        return WithTagsFrom(self._pretrained(self._own, threads), self.student(threads))
+        weight = student_weight * (kind != "fine-tuned")  # which has a sense space of its own
+        return WithTagsFrom(self._pretrained(self._own, threads), self.student(threads), weight)
 
     def foreign(self, threads: int) -> Encoder:
         folder = self.folder(english=False)

@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from senseindex import scoring
 from senseindex.candidates import Candidates, Given, Tags, Target, across_classes
 from senseindex.settings import Settings
 from senseindex.store.lexicon import Entry, Words, word_key
-from senseindex.text.morphology import regular_bases, strip_accents
+from senseindex.store.vectors import Vectors
+from senseindex.text.morphology import INFLECTED_ENDS, regular_bases, strip_accents
 from senseindex.text.tags import (
     CHANCES,
     CLASS,
@@ -31,6 +34,8 @@ _UNINFLECTED = "nvar"  # a word as it is spelt may be of any part of speech
 _HYPHENS = frozenset("-\u2010\u2011")
 _CLAUSE_BREAKS = frozenset(UPOS.index(tag) for tag in ("PUNCT", "SCONJ", "CCONJ", "AUX"))
 _NO_FALLBACK = frozenset(UPOS.index(tag) for tag in ("PROPN", "PRON", "DET", "PUNCT", "SYM"))
+_PROPN, _NOUN = UPOS.index("PROPN"), CLASSES.index("n")
+_FAIR_FIT = 0.5  # the similarity that speaks neither for nor against an expression
 _CLITICS = {"n't": "not", "'ll": "will", "wo": "will", "ca": "can", "sha": "shall", "'d": "would"}
 
 
@@ -58,8 +63,10 @@ def _still_possible(classes: str, inflects: str) -> str:
 
 
 class English:
-    def __init__(self, words: Words, settings: Settings) -> None:
-        self._words, self._settings = words, settings
+    def __init__(self, words: Words, settings: Settings, senses: Vectors | None = None) -> None:
+        """Without `senses`, the tag head alone decides which words and expressions get one."""
+        self._words, self._settings, self._senses = words, settings, senses
+        self._has_prior = bool(settings.count_weight or settings.rank_weight)
         self._form = lru_cache(30_000)(self._analyse)
         self._exact = lru_cache(10_000)(self.lemma_candidates)
         self._prior = lru_cache(None)(self._find_prior)
@@ -72,6 +79,9 @@ class English:
         return float(scoring.prior(count, rank, settings.count_weight, settings.rank_weight))
 
     def _candidates(self, entries: Sequence[Entry]) -> Candidates | None:
+        if len(entries) == 1 and entries[0].senses and not self._has_prior:  # the usual case
+            rows, _, keys = map(list, zip(*entries[0].senses, strict=True))
+            return Candidates(rows, [0.0] * len(rows), [entries[0].lemma] * len(rows), keys)
         # A user's own sense has no sense key, and no place in WordNet's order to hold against it.
         senses = [
             (row, self._prior(count, rank if key else 0), entry.lemma, key)
@@ -105,14 +115,17 @@ class English:
         key = word_key(word)
         if not key:
             return _NO_FORM
+        record, is_plain = self._words.get(key), word.isalpha()
         bases = {key: _UNINFLECTED}
+        if is_plain and not (record.bases or key.endswith(INFLECTED_ENDS)):  # most words
+            return Form(key, bases, record.followers, True, {})
         for pos in "nv":
             for base in self._bases(key, pos)[1:]:
                 if pos not in bases.setdefault(base, ""):
                     bases[base] += pos
         sets = [found for base in bases if (found := self._words.get(base).followers)]
         followers = sets[0] if len(sets) == 1 else frozenset().union(*sets)
-        is_word = word.isalpha() or (any(map(str.isalpha, word)) and not is_address(word))
+        is_word = is_plain or (any(map(str.isalpha, word)) and not is_address(word))
         return Form(key, bases, followers, is_word, {})
 
     def in_class(self, form: Form, pos: str) -> Candidates | None:
@@ -185,6 +198,31 @@ class English:
             return None
         return across_classes(self.by_class(form), row, self._settings.doubt)
 
+    def _fit(self, candidates: Candidates, q: Array) -> float:
+        """The similarity of the candidate that suits `q` best."""
+        if self._senses is None:
+            return 0.0
+        return float(np.vecdot(self._senses.rows(candidates.rows), q).max())
+
+    def _reconsider(self, form: Form, row: Sequence[float], q: Array) -> Sequence[float]:
+        """The row of a word that the tag head gave no class, changed if it should have one.
+
+        SemCor teaches the head to pass over names. But "Congress", or "University" in a longer
+        name, lies near one of its senses, where "Wood" in "Mr Wood" lies near none. A user who
+        has added a sense to a name wants it found.
+        """
+        settings, changed = self._settings, list(row)
+        if row[TAG] == _PROPN:
+            nouns = self.in_class(form, "n")
+            if nouns and (None in nouns.keys or self._fit(nouns, q) > settings.name_similarity):
+                changed[CLASS], changed[CHANCES + _NOUN] = _NOUN, 1.0
+            return changed
+        chances = row[CHANCES : CHANCES + len(CLASSES)]
+        best = max(range(1, len(CLASSES)), key=chances.__getitem__)
+        if chances[best] > settings.open_chance and self.in_class(form, CLASSES[best]):
+            changed[CLASS] = best
+        return changed
+
     def _given(self, word: str, row: Sequence[float], given: Given) -> Candidates | None:
         lemma, upos, wanted = given
         form = self.form(word)
@@ -214,14 +252,14 @@ class English:
         forms = list(map(self.form, words))
         free = given is None or all(known.wanted is None for known in given)
         found: dict[int, Target] = {}
-        last, after = len(words) - 1, 0
+        last, after, sure = len(words) - 1, 0, 1 - self._settings.open_chance
         for at, (form, row) in enumerate(zip(forms, tags, strict=True)):
             if at < after:
                 continue
             if free and at < last and form.followers:
                 following = forms[at + 1].bases
                 if not following or not form.followers.isdisjoint(following):
-                    expression = self._expression(words, forms, tags, at)
+                    expression = self._expression(words, forms, tags, vectors, at)
                     if expression:
                         found[at], after = expression, expression[0][-1] + 1
                         continue
@@ -230,6 +268,8 @@ class English:
                 if verb in found and len(found[verb][0]) == 1:
                     found[verb] = split
                     continue
+            if not row[CLASS] and (row[CHANCES] < sure or row[TAG] == _PROPN):
+                row = self._reconsider(form, row, vectors[at])
             if given is not None:
                 candidates = self._given(words[at], row, given[at])
             else:
@@ -239,12 +279,16 @@ class English:
         return list(found.values())
 
     def _expression(
-        self, words: Sequence[str], forms: Sequence[Form], tags: Tags, start: int
+        self, words: Sequence[str], forms: Sequence[Form], tags: Tags, vectors: Array, start: int
     ) -> Target | None:
         """The longest entry at `start` that the encoder takes for one expression."""
+        settings = self._settings
         for places, candidates in reversed(self._matches(words, forms, start)):
+            linked = tags[start][STARTS] + tags[places[-1]][ENDS] + settings.expression_bias
+            if abs(linked) < settings.expression_weight * _FAIR_FIT:
+                q = scoring.normalise(vectors[list(places)].sum(axis=0))
+                linked += settings.expression_weight * (self._fit(candidates, q) - _FAIR_FIT)
             # The encoder has never seen a user's own phrase, so it gets no say on one.
-            linked = tags[start][STARTS] + tags[places[-1]][ENDS] + self._settings.expression_bias
             if linked > 0 or None in candidates.keys:
                 return places, candidates
         return None

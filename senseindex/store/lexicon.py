@@ -53,6 +53,8 @@ _NOTHING = WordRecord()
 
 def word_key(lemma: str) -> str:
     """The key of a lemma: folded, with one underscore between each two of its tokens."""
+    if lemma.isalpha() and lemma.isascii():
+        return lemma.lower()
     key = fold(lemma)
     if "_" in key or "'" in key:
         return "_".join(filter(None, re.sub(r"(?<=\w)'s(?![^_])", "_'s", key).split("_")))

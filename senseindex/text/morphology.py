@@ -10,6 +10,7 @@ _RULES = {
     "a": "er> est> er>e est>e",
     "r": "",
 }
+INFLECTED_ENDS = tuple(rule.partition(">")[0] for pos in "nv" for rule in _RULES[pos].split())
 # By part of speech and last letter, so that most words meet no rule at all.
 _SUFFIXES = {
     (pos, last): [rule.split(">") for rule in rules.split() if f"{last}>" in rule]
