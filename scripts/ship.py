@@ -1,6 +1,8 @@
 """Build the shipped indices from a checkpoint: `python -m scripts.ship CHECKPOINT [NAME...]`.
 
 A file that an earlier folder already has is not stored again: the manifest names that folder.
+While the space is the same, the shipped senses stay: another processor rounds them a little
+differently, and git would keep both. To make them anew, first delete `indices/en-small/manifest.json`.
 """
 
 from __future__ import annotations
@@ -13,10 +15,21 @@ from typing import Any
 
 from senseindex.building.index import build
 from senseindex.recipe import Recipe
-from senseindex.store.folder import Folder, bundled, write_manifest
+from senseindex.store.folder import MANIFEST, Folder, bundled, write_manifest
+from senseindex.store.inventory import ATTENTION, CLUSTERS, LEXICON, VECTORS
 
 FREE_CLUSTERS = "supersenses"  # CSI is non-commercial
 INDICES = ("en-small", "en-large", "multi")
+SENSE_FILES = [VECTORS, LEXICON, CLUSTERS, ATTENTION]
+
+
+def keep_senses(built: Path, shipped: Folder | None) -> Folder:
+    folder = Folder.open(built)
+    if shipped and shipped.manifest["space"] == folder.manifest["space"]:
+        shipped.copy(SENSE_FILES, built)
+        kept = {name: shipped.manifest["files"][name] for name in SENSE_FILES}
+        write_manifest(built, {**folder.manifest, "files": folder.manifest["files"] | kept})
+    return Folder.open(built)
 
 
 def install(source: Folder, name: str, owners: dict[Any, str]) -> None:
@@ -37,6 +50,8 @@ def install(source: Folder, name: str, owners: dict[Any, str]) -> None:
 
 def main(checkpoint: str, *names: str) -> None:
     owners: dict[Any, str] = {}
+    is_there = (bundled("indices") / "en-small" / MANIFEST).exists()
+    shipped = Folder.open("en-small") if is_there else None
     with TemporaryDirectory() as scratch:
         # Copied first, since it may be the shipped checkpoint, which is about to be replaced.
         trained, copy = Folder.open(checkpoint, "checkpoint"), Path(scratch, "checkpoint")
@@ -48,7 +63,7 @@ def main(checkpoint: str, *names: str) -> None:
         write_manifest(copy, {**trained.manifest, "files": plain})
         for name in names or INDICES:
             build(Recipe.load(name), Path(scratch, name), copy, FREE_CLUSTERS)
-            install(Folder.open(Path(scratch, name)), name, owners)
+            install(keep_senses(Path(scratch, name), shipped), name, owners)
         install(Folder.open(copy, "checkpoint"), "checkpoint", owners)
 
 

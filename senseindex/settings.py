@@ -39,10 +39,10 @@ class Settings:
     source_weight: float = 1.0
     guess_penalty: float = 4.0
     thin_entry: int = 2
-    # Second thoughts on the tag head's choices, for English. These defaults turn them off.
+    # For English. These defaults turn them off, as in an index whose manifest lacks them.
     open_chance: float = 1.0
     name_similarity: float = 1.0
-    expression_weight: float = 0.0
+    hyphen_penalty: float = 0.0
     student_weight: float = 0.0
 
     def changed(self, **changes: Any) -> Settings:

@@ -33,9 +33,13 @@ LONGEST_OBJECT = 4  # words between a verb and its particle
 _UNINFLECTED = "nvar"  # a word as it is spelt may be of any part of speech
 _HYPHENS = frozenset("-\u2010\u2011")
 _CLAUSE_BREAKS = frozenset(UPOS.index(tag) for tag in ("PUNCT", "SCONJ", "CCONJ", "AUX"))
-_NO_FALLBACK = frozenset(UPOS.index(tag) for tag in ("PROPN", "PRON", "DET", "PUNCT", "SYM"))
+_NO_FALLBACK = frozenset(
+    map(UPOS.index, ("PROPN", "PRON", "DET", "ADP", "CCONJ", "SCONJ", "PART", "PUNCT", "SYM"))
+)
+_PREPOSITIONS = frozenset(map(UPOS.index, ("ADP", "SCONJ")))
 _PROPN, _NOUN = UPOS.index("PROPN"), CLASSES.index("n")
-_FAIR_FIT = 0.5  # the similarity that speaks neither for nor against an expression
+# Anyone's name lies fairly near a namesake in WordNet, so a person has to fit better.
+_PERSON, _PERSON_MARGIN = "1:18:", 0.2
 _CLITICS = {"n't": "not", "'ll": "will", "wo": "will", "ca": "can", "sha": "shall", "'d": "would"}
 
 
@@ -64,7 +68,7 @@ def _still_possible(classes: str, inflects: str) -> str:
 
 class English:
     def __init__(self, words: Words, settings: Settings, senses: Vectors | None = None) -> None:
-        """Without `senses`, the tag head alone decides which words and expressions get one."""
+        """Without `senses`, the tag head alone decides which words get one."""
         self._words, self._settings, self._senses = words, settings, senses
         self._has_prior = bool(settings.count_weight or settings.rank_weight)
         self._form = lru_cache(30_000)(self._analyse)
@@ -198,28 +202,34 @@ class English:
             return None
         return across_classes(self.by_class(form), row, self._settings.doubt)
 
-    def _fit(self, candidates: Candidates, q: Array) -> float:
-        """The similarity of the candidate that suits `q` best."""
+    def _is_meant(self, nouns: Candidates, q: Array) -> bool:
+        """Whether a word of a name has one of its senses as a noun."""
+        if None in nouns.keys:  # a user who has added a sense to a name wants it found
+            return True
         if self._senses is None:
-            return 0.0
-        return float(np.vecdot(self._senses.rows(candidates.rows), q).max())
+            return False
+        fits = np.vecdot(self._senses.rows(nouns.rows), q).tolist()
+        return any(
+            fit - _PERSON_MARGIN * str(key).startswith(_PERSON) > self._settings.name_similarity
+            for fit, key in zip(fits, nouns.keys, strict=True)
+        )
 
     def _reconsider(self, form: Form, row: Sequence[float], q: Array) -> Sequence[float]:
         """The row of a word that the tag head gave no class, changed if it should have one.
 
         SemCor teaches the head to pass over names. But "Congress", or "University" in a longer
-        name, lies near one of its senses, where "Wood" in "Mr Wood" lies near none. A user who
-        has added a sense to a name wants it found.
+        name, lies near one of its senses, where "Wood" in "Mr Wood" lies near none.
         """
-        settings, changed = self._settings, list(row)
+        changed = list(row)
         if row[TAG] == _PROPN:
-            nouns = self.in_class(form, "n")
-            if nouns and (None in nouns.keys or self._fit(nouns, q) > settings.name_similarity):
+            if (nouns := self.in_class(form, "n")) and self._is_meant(nouns, q):
                 changed[CLASS], changed[CHANCES + _NOUN] = _NOUN, 1.0
             return changed
+        if row[TAG] in _PREPOSITIONS:  # their chance comes from expressions, such as "in fact"
+            return row
         chances = row[CHANCES : CHANCES + len(CLASSES)]
         best = max(range(1, len(CLASSES)), key=chances.__getitem__)
-        if chances[best] > settings.open_chance and self.in_class(form, CLASSES[best]):
+        if chances[best] > self._settings.open_chance and self.in_class(form, CLASSES[best]):
             changed[CLASS] = best
         return changed
 
@@ -256,13 +266,15 @@ class English:
         for at, (form, row) in enumerate(zip(forms, tags, strict=True)):
             if at < after:
                 continue
-            if free and at < last and form.followers:
-                following = forms[at + 1].bases
-                if not following or not form.followers.isdisjoint(following):
-                    expression = self._expression(words, forms, tags, vectors, at)
-                    if expression:
-                        found[at], after = expression, expression[0][-1] + 1
-                        continue
+            if free and at < last:
+                following, expression = forms[at + 1].bases, None
+                if form.followers and not (following and form.followers.isdisjoint(following)):
+                    expression = self._expression(words, forms, tags, at)
+                if not (following or expression):
+                    expression = self._closed_up(words, tags, at)
+                if expression:
+                    found[at], after = expression, expression[0][-1] + 1
+                    continue
             if free and row[PARTICLE] > 0 and (split := self._split_verb(forms, tags, at)):
                 verb = split[0][0]
                 if verb in found and len(found[verb][0]) == 1:
@@ -279,19 +291,28 @@ class English:
         return list(found.values())
 
     def _expression(
-        self, words: Sequence[str], forms: Sequence[Form], tags: Tags, vectors: Array, start: int
+        self, words: Sequence[str], forms: Sequence[Form], tags: Tags, start: int
     ) -> Target | None:
         """The longest entry at `start` that the encoder takes for one expression."""
         settings = self._settings
         for places, candidates in reversed(self._matches(words, forms, start)):
             linked = tags[start][STARTS] + tags[places[-1]][ENDS] + settings.expression_bias
-            if abs(linked) < settings.expression_weight * _FAIR_FIT:
-                q = scoring.normalise(vectors[list(places)].sum(axis=0))
-                linked += settings.expression_weight * (self._fit(candidates, q) - _FAIR_FIT)
+            if "-" in candidates.lemmas[0] and _HYPHENS.isdisjoint(words[start : places[-1]]):
+                linked -= settings.hyphen_penalty  # "Adam and Eve" is seldom the orchid adam-and-eve
             # The encoder has never seen a user's own phrase, so it gets no say on one.
             if linked > 0 or None in candidates.keys:
                 return places, candidates
         return None
+
+    def _closed_up(self, words: Sequence[str], tags: Tags, start: int) -> Target | None:
+        """Two words and their hyphen, where WordNet spells them as one: "take-off"."""
+        parts = words[start : start + 3]
+        if len(parts) < 3 or parts[1] not in _HYPHENS or min(map(len, parts[::2])) < 2:
+            return None
+        if not (tags[start][CLASS] or tags[start + 2][CLASS]):  # the hyphen may be a dash
+            return None
+        candidates = across_classes(self.by_class(self.form(parts[0] + parts[2])), tags[start + 2], 0)
+        return ((start, start + 1, start + 2), candidates) if candidates else None
 
     def lemma(self, word: str, upos: str) -> str:
         form = self.form(word)
