@@ -61,6 +61,28 @@ def test_what_gets_no_sense(index):
     assert set(senses(index.annotate(text))) == {"sent", "letters"}
 
 
+def test_names_get_senses_but_people_do_not(index):
+    found = senses(index.annotate("Tom Baker told the Senate Committee about Stanford University."))
+    assert (found["Committee"], found["Stanford University"]) == (
+        "committee.n.01",
+        "stanford_university.n.01",
+    )
+    assert found.keys().isdisjoint({"Tom", "Baker"})
+
+
+def test_hyphens_as_wordnet_has_them_or_not(index):
+    assert "takeoff" in [m.lemma for m in index.annotate("The take-off was smooth.").mentions]
+    assert "long-range" in senses(index.annotate("They built a long-range missile."))
+    strict = index.with_settings(hyphen_penalty=100)
+    assert "long range" not in senses(strict.annotate("They built a long range missile."))
+
+
+def test_open_chance_only_adds_mentions(index):
+    text = "Some of them were still there, and no one was tired of each day."
+    few, many = (set(senses(index.with_settings(open_chance=x).annotate(text))) for x in (1, 0.01))
+    assert few < many
+
+
 def test_markup_gets_no_sense(index):
     assert set(senses(index.annotate("<p>The <b>dog</b> barked.<br/></p>"))) == {"dog", "barked"}
 

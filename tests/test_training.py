@@ -16,6 +16,7 @@ from senseindex.data.wordnet import read_wordnet
 from senseindex.encoders.pretrained import BaseModel
 from senseindex.encoders.session import open_session
 from senseindex.recipe import Recipe, Student
+from senseindex.scoring import normalise
 from senseindex.store.folder import Folder
 from senseindex.training import loop
 from senseindex.training.sace import Sentence, batches_by_candidates
@@ -63,7 +64,17 @@ def test_the_teacher_makes_an_index_in_the_same_space(root, built):
     recipe = root / "large.toml"
     recipe.write_text('extends = "tiny"\n[index]\nencoder = "teacher"\n')
     output("build", recipe, "--checkpoint", root / "checkpoint", "--out", root / "large")
-    assert_learned(SenseIndex.load(root / "large"))
+    large = SenseIndex.load(root / "large")
+    assert_learned(large)
+    teacher, mixed, student = (
+        index.annotate("The bank river water mud.").mentions[0].vector
+        for index in (
+            large.with_settings(student_weight=0),
+            large.with_settings(student_weight=0.25),
+            SenseIndex.load(built),
+        )
+    )
+    np.testing.assert_allclose(mixed, normalise(0.75 * teacher + 0.25 * student), atol=1e-5)
     assert (root / "large/senses.faiss").read_bytes() == (built / "senses.faiss").read_bytes()
 
 

@@ -8,7 +8,7 @@ import { showMention, showSearch } from "./panel.js";
 const PAUSE_MS = 120;
 const LONGEST = 50_000; // characters; a browser is slow to lay out more
 const EXAMPLES = [
-  ["Two banks", "en", "She paid her wages into the bank, then fished for bass from the bank of the river."],
+  ["Two banks", "en", "The bank approved her loan, so she went fishing for bass on the muddy bank of the river."],
   ["Two mice", "en", "Click the left button of the mouse. Meanwhile, the cat caught a mouse in the barn."],
   ["Expressions", "en", "The grand jury met in New York. He picked the coin up, and the trial took place."],
   ["Italiano", "it", "Ho aperto un conto in banca vicino alla stazione."],
