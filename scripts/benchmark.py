@@ -33,7 +33,6 @@ RATIOS = (
     ("AMuSE-WSD small", "en-small"),
     ("bi-encoder", "en-small"),
     ("cross-encoder", "en-small"),
-    ("en-small", "en-small's encoder alone"),
     ("AMuSE-WSD, multi's size", "multi"),
 )
 PUBLISHED = {"AMuSE-WSD small": 75.1, "bi-encoder": 80.9, "cross-encoder": 76.8}
@@ -148,6 +147,16 @@ def _ratios(systems: dict[str, Any]) -> None:
             print_row(f"{slow} over {fast}", *(f"{ratio(slow, fast, n):.2f}" for n in "12"))
 
 
+def _overhead_table(lines: list[str]) -> None:
+    print_header("median sentence, ms", "end to end", "encoder alone", "ratio")
+    for threads in (1, 2):
+        index = SenseIndex.load(threads=threads)
+        for caches in ("empty at first", "full"):
+            total, alone = timing.overhead(index, lines)
+            figures = (f"{x:.2f}" for x in (total, alone, total / alone))
+            print_row(f"{threads} thread(s), caches {caches}", *figures)
+
+
 def _long_table(lines: list[str]) -> None:
     print_header("long document, words/s", "en-small", "bare float MiniLM-L6", "ratio")
     for threads in (1, 2):
@@ -168,7 +177,10 @@ def _scaling_table(lines: list[str], longest: int) -> None:
 
 @click.command()
 @click.option(
-    "--part", "parts", multiple=True, type=click.Choice(["sentences", "start", "long", "scaling"])
+    "--part",
+    "parts",
+    multiple=True,
+    type=click.Choice(["sentences", "overhead", "start", "long", "scaling"]),
 )
 @click.option("--system", "only", multiple=True, type=click.Choice(list(STRIDES)))
 @click.option("--longest", default=10_000_000, help="Characters in the longest text.")
@@ -191,6 +203,7 @@ def main(parts: tuple[str, ...], only: tuple[str, ...], longest: int) -> None:
 
     steps: dict[str, Callable[[], None]] = {
         "sentences": each_sentence,
+        "overhead": lambda: _overhead_table(lines),
         "start": start,
         "long": lambda: _long_table(lines),
         "scaling": lambda: _scaling_table(lines, longest),

@@ -20,6 +20,19 @@ from senseindex.store.folder import Folder
 from senseindex.text.tokens import tokenize
 
 
+def whole(index: SenseIndex, text: str) -> Any:
+    return [(m.start, m.end, m.sense, m.probability) for m in index.annotate(text).mentions]
+
+
+def encoder_seconds(index: SenseIndex, text: str) -> Any:
+    """The model's run alone, on pieces that are made before the clock starts."""
+    student = index._encoders.student(index._threads)
+    feed = student.feed([text[a:b] for a, b in tokenize(text)])
+    began = time.perf_counter()
+    student.session.run(["vectors", "tags"], feed)
+    return time.perf_counter() - began
+
+
 def ours(name: str, threads: int) -> tuple[System, int]:
     index = SenseIndex.load(
         name.partition(",")[0].removesuffix("'s encoder alone"), threads=threads
@@ -29,24 +42,12 @@ def ours(name: str, threads: int) -> tuple[System, int]:
     if folder.manifest["encoder"]["kind"] != "student":
         size += sum(path.stat().st_size for path in prepare_pretrained(folder))
 
-    def whole(sentence: Sentence) -> Any:
-        return [
-            (m.start, m.end, m.sense, m.probability) for m in index.annotate(sentence.text).mentions
-        ]
-
     def one_word(sentence: Sentence) -> Any:
         start, end = sentence.targets[0][:2] if sentence.targets else (0, 1)
         return index.disambiguate(sentence.text, start, end)
 
-    def encoder(sentence: Sentence) -> Any:
-        """The model's run alone, on pieces that are made before the clock starts."""
-        student = index._encoders.student(threads)
-        feed = student.feed([sentence.text[a:b] for a, b in tokenize(sentence.text)])
-        began = time.perf_counter()
-        student.session.run(["vectors", "tags"], feed)
-        return time.perf_counter() - began
-
-    return encoder if name.endswith("alone") else one_word if name.endswith("word") else whole, size
+    run = encoder_seconds if name.endswith("alone") else whole
+    return one_word if name.endswith("word") else lambda own: run(index, own.text), size
 
 
 def system(name: str, threads: int) -> tuple[System, int]:
@@ -87,6 +88,20 @@ def long_document(lines: list[str], threads: int) -> tuple[float, float]:
 
     index.prepare()
     return rate(lambda: [m.sense for m in index.annotate(text).mentions]), rate(encode)
+
+
+def overhead(index: SenseIndex, lines: list[str]) -> tuple[float, float]:
+    """Median milliseconds from end to end, and in the encoder alone.
+
+    The two take turns on each sentence, since a shared host drifts by more than their difference.
+    """
+    pairs = []
+    for line in lines:
+        began = time.perf_counter()
+        whole(index, line)
+        pairs.append((time.perf_counter() - began, encoder_seconds(index, line)))
+    total, alone = (1000 * np.median(pairs, axis=0)).tolist()
+    return total, alone
 
 
 def main(name: str, threads: str, stride: str, path: str, spawned: str) -> None:

@@ -16,6 +16,7 @@ from senseindex.languages.english import English
 from senseindex.scorer import Scorer
 from senseindex.store.arrays import Table
 from senseindex.store.clusters import Clusters
+from senseindex.store.vectors import Vectors, quantize
 from senseindex.text.context import related_sentences, windows
 
 both = pytest.mark.parametrize("array", [np.array, torch.tensor], ids=["numpy", "torch"])
@@ -128,6 +129,12 @@ def test_the_scorer_matches_the_reference(index, attention, try_again, seed):
             assert row == approx(wanted, abs=1e-4)
 
 
+@given(st.integers(1, 9), st.lists(st.integers(0, 19), min_size=1))
+def test_rows_decode_as_faiss_does(width, rows):
+    vectors = Vectors(quantize(np.random.default_rng(width).normal(size=(20, width))))
+    assert vectors.rows(rows) == approx(vectors.index.reconstruct_batch(rows), abs=1e-5)
+
+
 def test_faiss_search_matches_a_plain_scan(index):
     vectors = index._inventory.vectors
     query = index.sense("bank.n.01").vector
@@ -145,15 +152,12 @@ def test_cached_word_pieces_match_the_tokenizer(index, word):
 
 @given(st.sampled_from(["bank", "Geese", "took", "runnin", "flies", "Men", "axes", "New", "baked"]))
 def test_the_shortcuts_for_plain_words_match_the_long_way(index, word):
-    words = index._inventory.lexicon.words
-    quick, plain = (
-        English(words, index.settings.changed(count_weight=weight, rank_weight=0))
-        for weight in (0, 1e-300)
-    )
-    bases = {base for pos in "nv" for base in plain._bases(word.lower(), pos)}
-    assert set(quick.form(word).bases) == bases
-    for ours, theirs in zip(*(x.by_class(x.form(word)) for x in (quick, plain)), strict=True):
-        assert ours == (theirs and theirs._replace(priors=approx(theirs.priors)))
+    english = English(index._inventory.lexicon.words, index.settings)
+    bases = {base for pos in "nv" for base in english._bases(word.lower(), pos)}
+    assert set(english.form(word).bases) == bases
+    for pos in "nvar":
+        repeated = english.entries(word, pos) * 2
+        assert english.in_class(english.form(word), pos) == english._candidates(repeated)
 
 
 @given(st.dictionaries(st.text(max_size=4), st.integers(), min_size=1), st.text(max_size=4))

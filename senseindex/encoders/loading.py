@@ -40,7 +40,8 @@ class Once:
 class WithTagsFrom:
     """One encoder's vectors beside the student's tags, which cost little beside a large model.
 
-    The student errs on other words, so `student_weight` of its vectors may be mixed in.
+    The student errs on other words, so `student_weight` of its vectors may be mixed in. Give
+    the student one thread: an idle pool spins, and would take cores from the larger model's.
     """
 
     def __init__(self, encoder: Encoder, student: Student, student_weight: float = 0.0) -> None:
@@ -109,13 +110,13 @@ class Encoders:
         if kind == "student":
             return self.student(threads)
         weight = student_weight * (kind != "fine-tuned")  # which has a sense space of its own
-        return WithTagsFrom(self._pretrained(self._own, threads), self.student(threads), weight)
+        return WithTagsFrom(self._pretrained(self._own, threads), self.student(1), weight)
 
     def foreign(self, threads: int) -> Encoder:
         folder = self.folder(english=False)
         encoder = self._pretrained(folder, threads)
         fine_tuned = folder.manifest["encoder"]["kind"] == "fine-tuned"  # which has no tag head
-        return WithTagsFrom(encoder, self.student(threads)) if fine_tuned else encoder
+        return WithTagsFrom(encoder, self.student(1)) if fine_tuned else encoder
 
     def _pretrained(self, folder: Folder, threads: int) -> Pretrained:
         def make() -> Pretrained:

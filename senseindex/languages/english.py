@@ -69,7 +69,12 @@ class English(Spellings):
             return own
         if not (own or insist) and row[TAG] in _NO_FALLBACK:
             return None
-        return across_classes(self.by_class(form), row, self._settings.doubt)
+        least = row[CHANCES + best] * self._settings.doubt / 2 if own else 0  # less cannot compete
+        by_class = [
+            self.in_class(form, pos) if row[CHANCES + i] >= least else None
+            for i, pos in enumerate(CLASSES)
+        ]
+        return across_classes(by_class, row, self._settings.doubt)
 
     def _is_meant(self, nouns: Candidates, q: Array) -> bool:
         """Whether a word of a name has one of its senses as a noun."""

@@ -10,9 +10,9 @@ import numpy as np
 
 from senseindex import scoring
 from senseindex.candidates import Candidates, Given, Tags, Target, across_classes
-from senseindex.languages.english import LONGEST_WORD
 from senseindex.languages.lemmas import Lemmas
 from senseindex.languages.lexicons import ForeignLexicon, foreign_key
+from senseindex.languages.spellings import LONGEST_WORD
 from senseindex.settings import Settings
 from senseindex.store.inventory import Inventory
 from senseindex.store.lexicon import Entry, word_key

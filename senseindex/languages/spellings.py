@@ -47,7 +47,6 @@ def _still_possible(classes: str, inflects: str) -> str:
 class Spellings:
     def __init__(self, words: Words, settings: Settings) -> None:
         self._words, self._settings = words, settings
-        self._has_prior = bool(settings.count_weight or settings.rank_weight)
         self._form = lru_cache(30_000)(self._analyse)
         self._exact = lru_cache(10_000)(self.lemma_candidates)
         self._prior = lru_cache(None)(self._find_prior)
@@ -60,9 +59,11 @@ class Spellings:
         return float(scoring.prior(count, rank, settings.count_weight, settings.rank_weight))
 
     def _candidates(self, entries: Sequence[Entry]) -> Candidates | None:
-        if len(entries) == 1 and entries[0].senses and not self._has_prior:  # the usual case
-            rows, _, keys = map(list, zip(*entries[0].senses, strict=True))
-            return Candidates(rows, [0.0] * len(rows), [entries[0].lemma] * len(rows), keys)
+        if len(entries) == 1 and entries[0].senses:  # the usual case, with no repeats to look for
+            rows, counts, keys = map(list, zip(*entries[0].senses, strict=True))
+            if None not in keys:
+                priors = list(map(self._prior, counts, range(len(rows))))
+                return Candidates(rows, priors, [entries[0].lemma] * len(rows), keys)
         # A user's own sense has no sense key, and no place in WordNet's order to hold against it.
         senses = [
             (row, self._prior(count, rank if key else 0), entry.lemma, key)

@@ -72,7 +72,7 @@ class Words:
         value = self.table.get(key)
         if value is None:
             return _NOTHING
-        entries = [Entry(*entry) for entry in value.get("e", ())]
+        entries = list(map(Entry._make, value.get("e", ())))
         return WordRecord(entries, value.get("b", {}), frozenset(value.get("f", ())))
 
     @staticmethod

@@ -12,8 +12,11 @@ from senseindex.types import Array
 
 # Four bits cover this many standard deviations each side of the mean: the best range for a Gaussian.
 _CLIP = 2.55
-# For more rows FAISS wakes its own threads, which then spin against onnxruntime's.
-_ONE_THREAD = 1000
+# Each byte's two numbers, as shares of their ranges, held as one 8-byte item for a quick look-up.
+_PAIRS = np.array(
+    [[(low + 0.5) / 15, (high + 0.5) / 15] for high in range(16) for low in range(16)]
+)
+_PAIRS = _PAIRS.astype(np.float32).view(np.int64).ravel()
 
 
 def quantize(vectors: Array) -> Any:
@@ -50,17 +53,21 @@ def all_codes(index: Any) -> Array:
 
 class Vectors:
     def __init__(self, index: Any) -> None:
-        self.index, self.width = index, int(index.d)
+        """`index` is one that `quantize` made, and must not grow while this is in use."""
+        self.index, self.width, self._codes = index, int(index.d), all_codes(index)
+        self._least, self._range = faiss.vector_to_array(index.sq.trained).reshape(2, -1)
 
     def __len__(self) -> int:
         return int(self.index.ntotal)
 
     def rows(self, rows: Any) -> Array:
-        """[len(rows), width], decoded from those rows' codes alone."""
-        if len(rows) > _ONE_THREAD:
-            parts = range(0, len(rows), _ONE_THREAD)
-            return np.concatenate([self.rows(rows[at : at + _ONE_THREAD]) for at in parts])
-        vectors: Array = self.index.reconstruct_batch(rows)
+        """[len(rows), width], as `reconstruct_batch` gives them.
+
+        This takes two thirds of its time, and wakes no threads to spin against onnxruntime's.
+        """
+        vectors: Array = _PAIRS.take(self._codes.take(rows, axis=0)).view(np.float32)
+        vectors = vectors[:, : self.width] * self._range
+        vectors += self._least
         return vectors
 
     def all(self) -> Array:
