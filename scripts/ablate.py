@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import time
 from pathlib import Path
@@ -22,18 +23,19 @@ CHANGES: dict[str, dict[str, Any]] = {
     "single sentences": {"context": "sentence"},
     "document context": {"context": "document"},
     "try-again on supersenses": {"try_again": "bounded"},
-    "a prior": {"count_weight": 0.2, "rank_weight": 0.25},
+    "no prior": {"count_weight": 0, "rank_weight": 0},
+    "a heavier prior": {"count_weight": 0.2, "rank_weight": 0.25},
 }
 
 
-def milliseconds(index: SenseIndex, lines: list[str]) -> float:
-    """For each sentence of one running text: the best of three runs."""
-    times = []
-    for _ in range(3):
+def milliseconds(variants: dict[str, SenseIndex], lines: list[str]) -> dict[str, float]:
+    """For each sentence of one running text: the best of five runs, taken in turns."""
+    best = dict.fromkeys(variants, math.inf)
+    for label, index in [*variants.items()] * 5:
         began = time.perf_counter()
         index.annotate(" ".join(lines))
-        times.append(time.perf_counter() - began)
-    return 1000 * min(times) / len(lines)
+        best[label] = min(best[label], 1000 * (time.perf_counter() - began) / len(lines))
+    return best
 
 
 def main(name: str = "en-small") -> None:
@@ -45,7 +47,7 @@ def main(name: str = "en-small") -> None:
         variants["try-again on CSI"] = csi
         variants["exact try-again on CSI, β 0.1"] = csi.with_settings(try_again="exact", beta=0.1)
         lines = common.sentences(data_path(ALL))[:_TIMED_SENTENCES]
-        times = {label: milliseconds(index, lines) for label, index in variants.items()}
+        times = milliseconds(variants, lines)
         common.remember_encodings()
         print_header(name, "development F1", "ALL", "change (95% interval)", "ms a sentence")
         base: list[bool] = []
