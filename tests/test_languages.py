@@ -104,6 +104,7 @@ def test_spacy_as_the_preprocessor(multi):
     for name in ("spacy", "auto"):
         document = multi.with_settings(preprocessor=name).annotate(text, "de")
         assert [token.lemma for token in document.tokens[2:4]] == ["bellen", "in"]
+        assert document.tokens[-1].lemma == "."
         assert (document.mentions[0].start, document.mentions[0].sense.name) == (5, "dog.n.01")
 
 

@@ -114,7 +114,10 @@ def _spacy(lang: str) -> Preprocessor:
     nlp = spacy.load(model, exclude=["ner"] + ["parser"] * (lang != "en"))
     return _through(
         lambda text: (
-            (t.idx, t.idx + len(t), t.lemma_, t.pos_) for t in nlp(text) if not t.is_space
+            # The German model gives "--" as the lemma of all punctuation.
+            (t.idx, t.idx + len(t), t.text if t.is_punct else t.lemma_, t.pos_)
+            for t in nlp(text)
+            if not t.is_space
         )
     )
 
