@@ -63,7 +63,14 @@ def prepare(
     items = label_passages(passages, student.tagger, student.tagged_share)
     features = FeatureCache(teacher.model, teacher.layers, data.sample())
     lessons, sets = make_lessons(
-        data, items, features, map_arrays(heads), english, lexicon.pos, student
+        data,
+        items,
+        features,
+        map_arrays(heads),
+        english,
+        lexicon.pos,
+        learn_names=student.names,
+        whole_forms=student.whole_forms,
     )
     counts = torch.tensor(stored["counts"]).float()
     return Classroom(

@@ -13,7 +13,6 @@ from tqdm import tqdm
 from senseindex.candidates import Candidates
 from senseindex.data.corpora import Tag
 from senseindex.languages.english import English
-from senseindex.recipe import Student
 from senseindex.scoring import normalise
 from senseindex.training.dataset import Dataset
 from senseindex.training.features import FeatureCache
@@ -121,7 +120,9 @@ def make_lessons(
     heads: Mapping[str, Array],
     english: English,
     classes: Array,
-    config: Student,
+    *,
+    learn_names: bool = False,
+    whole_forms: bool = False,
 ) -> tuple[list[Lesson], CandidateSets]:
     """One lesson for each of `items`, which follow the dataset's passages."""
     hidden, inputs = heads["vector.hidden.weight"].shape
@@ -146,9 +147,9 @@ def make_lessons(
         units = [item.covering(tag.spans) or (0,) for tag in passage.tags]
         about = []
         for tag, words in zip(passage.tags, units, strict=True):
-            form = item.words[words[0]] if config.whole_forms and len(words) == 1 else None
+            form = item.words[words[0]] if whole_forms and len(words) == 1 else None
             about.append((sets.for_tag(tag, form), *(tag.rows * MOST_GOLD)[:MOST_GOLD]))
-        names = [item.covering([span]) for span in passage.names if config.names]
+        names = [item.covering([span]) for span in passage.names if learn_names]
         links = _links(item, units, names, english, classes)
         taken, named = ({i for words in group for i in words} for group in (units, names))
         for i, word in enumerate(item.words):
