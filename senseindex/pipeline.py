@@ -93,15 +93,19 @@ class Pipeline:
         self, encoder: Encoder, tokens: Tokens, words: Sequence[str], window: Window
     ) -> tuple[list[str], Scored | None]:
         (first, last), spans = window.own, tokens.spans
-        read = [i for a, b in window.read for i in range(a, b)]
-        spaced = (i == 0 or spans[i][0] > spans[i - 1][1] for i in read)
-        vectors, tag_table = encoder.encode([words[i] for i in read], spaced)
-        if len(window.read) > 1:
-            own = slice(read.index(first), read.index(first) + last - first)
-            vectors, tag_table = vectors[own], tag_table[own]
+        spaced = (i == 0 or spans[i][0] > spans[i - 1][1] for x in window.read for i in range(*x))
+        own = words[first:last]
+        if len(window.read) == 1:
+            vectors, tag_table = encoder.encode(own, spaced)
+        else:
+            read = [word for a, b in window.read for word in words[a:b]]
+            before = sum(b - a for a, b in window.read if a < first)
+            vectors, tag_table = (
+                x[before : before + len(own)] for x in encoder.encode(read, spaced)
+            )
         tags = tag_table.tolist()
         given = None if tokens.given is None else tokens.given[first:last]
-        targets = self.analyzer.targets(words[first:last], tags, vectors, given)
+        targets = self.analyzer.targets(own, tags, vectors, given)
         names = [UPOS[int(row[TAG])] for row in tags]
         if not targets:
             return names, None
@@ -110,5 +114,5 @@ class Pipeline:
             if len(places) > 1:
                 q[number] = normalise(vectors[list(places)].sum(axis=0))
         chances = self._scorer.probabilities(q, [candidates for _, candidates in targets])
-        best = [own.index(max(own)) for own in chances]
+        best = [row.index(max(row)) for row in chances]
         return names, Scored(first, targets, q, chances, best)

@@ -167,6 +167,10 @@ class Scored(NamedTuple):
     best: list[int]
 
 
+def _rounded(chance: float) -> float:
+    return int(chance * 1e6 + 0.5) / 1e6  # `round` to six places goes through decimal digits
+
+
 class Mention:
     """A content word or multi-word expression, with its sense."""
 
@@ -204,7 +208,8 @@ class Mention:
 
     @property
     def sense(self) -> Sense:
-        return Sense(self._document._inventory, self._chosen()[0])
+        scored, number = self._scored, self._number
+        return Sense(self._document._inventory, scored.targets[number][1].rows[scored.best[number]])
 
     @property
     def lemma(self) -> str:
@@ -224,13 +229,13 @@ class Mention:
 
     @property
     def probability(self) -> float:
-        return round(self._scored.probabilities[self._number][self._scored.best[self._number]], 6)
+        return _rounded(self._scored.probabilities[self._number][self._scored.best[self._number]])
 
     def _ranked(self) -> list[tuple[int, float]]:
         rows = self._scored.targets[self._number][1].rows
         chances = self._scored.probabilities[self._number]
         order = sorted(range(len(rows)), key=chances.__getitem__, reverse=True)
-        return [(rows[i], round(chances[i], 6)) for i in order]
+        return [(rows[i], _rounded(chances[i])) for i in order]
 
     @property
     def candidates(self) -> list[Candidate]:

@@ -4,11 +4,12 @@ import json
 from pathlib import Path
 
 import pytest
+import regex
 from helpers import senses
 from hypothesis import given
 from hypothesis import strategies as st
 
-from senseindex.text.tokens import join_tokens, pack, split_sentences, tokenize
+from senseindex.text.tokens import _ENGLISH, join_tokens, pack, split_sentences, tokenize
 
 CASES = list(
     map(json.loads, (Path(__file__).parent / "data/cases.jsonl").read_bytes().splitlines())
@@ -128,6 +129,12 @@ def test_tokens():
     assert words("Dr. Li can't pay $3.50, e.g. to a@b.org!") == [
         *["Dr.", "Li", "ca", "n't", "pay", "$", "3.50", ",", "e.g.", "to", "a@b.org", "!"]
     ]
+
+
+@given(st.lists(st.sampled_from([*PIECES, "Mr", "etc", "cannot", ",", "a", "B", "com", "1"])))
+def test_the_quick_way_to_tokens_matches_the_whole_pattern(parts):
+    text = "".join(parts)
+    assert tokenize(text) == [match.span() for match in regex.finditer(_ENGLISH, text)]
 
 
 def test_sentences():

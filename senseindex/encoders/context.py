@@ -18,6 +18,7 @@ MOST_PIECES = 510  # in a window, besides the two special pieces
 WORD_PIECES = 8  # a word's later pieces are dropped
 WORD_CHARACTERS = 60
 SHAPES = 4
+RECASE = (str.upper, str.lower, str.title)  # training shows the student some text in each
 _PLAIN = str.maketrans("’‘“”", "''\"\"")
 _UNREADABLE = re.compile("[\x00-\x1f\ud800-\udfff]")
 
@@ -72,7 +73,9 @@ class WordPieces:
 
     def inputs(self, words: Sequence[str]) -> tuple[list[int], list[int], list[int]]:
         """For each piece: its id, its word's shape, and its word's number or -1."""
-        splits = [self.split(word[:WORD_CHARACTERS]) for word in words]
+        if max(map(len, words), default=0) > WORD_CHARACTERS:
+            words = [word[:WORD_CHARACTERS] for word in words]
+        splits = list(map(self.split, words))
         most = WORD_PIECES
         while True:
             ids, shapes, owners = [self.first], [0], [-1]
@@ -128,7 +131,9 @@ def running_text_inputs(
 class Pretrained:
     """A larger model with trained heads. It reads running text, as it did when it was made."""
 
-    def __init__(self, model: Path, tokenizer: Tokenizer, threads: int | None, device: str) -> None:
+    def __init__(
+        self, model: Path | bytes, tokenizer: Tokenizer, threads: int | None, device: str
+    ) -> None:
         self.session, self._tokenizer = open_session(model, threads, device), tokenizer
 
     def encode(self, words: Sequence[str], spaced: Iterable[bool]) -> list[Array]:

@@ -133,7 +133,7 @@ class English(Spellings):
     def targets(
         self, words: Sequence[str], tags: Tags, vectors: Array, given: Sequence[Given] | None
     ) -> list[Target]:
-        forms = list(map(self.form, words))
+        forms = self.forms(words)
         free = given is None or all(known.wanted is None for known in given)
         found: dict[int, Target] = {}
         last, after, sure = len(words) - 1, 0, 1 - self._settings.open_chance
@@ -158,8 +158,10 @@ class English(Spellings):
                 row = self._reconsider(form, row, vectors[at])
             if given is not None:
                 candidates = self._given(words[at], row, given[at])
+            elif row[CLASS]:
+                candidates = self._single(form, row, insist=False)
             else:
-                candidates = self._single(form, row, insist=False) if row[CLASS] else None
+                continue
             if candidates:
                 found[at] = ((at,), candidates)
         return list(found.values())

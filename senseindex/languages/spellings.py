@@ -54,15 +54,23 @@ class Spellings:
     def form(self, word: str) -> Form:
         return self._form(word) if len(word) <= LONGEST_WORD else _NO_FORM
 
+    def forms(self, words: Sequence[str]) -> list[Form]:
+        usual = max(map(len, words), default=0) <= LONGEST_WORD
+        return list(map(self._form if usual else self.form, words))
+
     def _find_prior(self, count: float, rank: int) -> float:
         settings = self._settings
         return float(scoring.prior(count, rank, settings.count_weight, settings.rank_weight))
 
     def _candidates(self, entries: Sequence[Entry]) -> Candidates | None:
         if len(entries) == 1 and entries[0].senses:  # the usual case, with no repeats to look for
-            rows, counts, keys = map(list, zip(*entries[0].senses, strict=True))
+            rows: list[int] = []
+            priors, keys = [], []
+            for row, count, key in entries[0].senses:
+                priors.append(self._prior(count, len(rows)))
+                rows.append(row)
+                keys.append(key)
             if None not in keys:
-                priors = list(map(self._prior, counts, range(len(rows))))
                 return Candidates(rows, priors, [entries[0].lemma] * len(rows), keys)
         # A user's own sense has no sense key, and no place in WordNet's order to hold against it.
         senses = [
@@ -131,7 +139,7 @@ class Spellings:
 
     def expressions(self, words: Sequence[str]) -> Iterator[tuple[tuple[int, ...], Candidates]]:
         """Every run of words that spells a multi-word entry, whether or not it is meant as one."""
-        forms = list(map(self.form, words))
+        forms = self.forms(words)
         for start in range(len(words) - 1):
             yield from self._matches(words, forms, start)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -24,9 +25,11 @@ _ADDRESS = (
 _MARKUP = r"</?[a-z][a-z0-9]{0,9} ?/?>"  # or the "b" of "<b>" would be boron
 _COMMON = rf"{_ADDRESS}|{_MARKUP}|(?:\p{{L}}\.){{2,}}|\d+(?:[.,:/]\d+)+"
 _REST = r"\.{2,}|-{2,}|[!?]+|``|''|[\ud800-\udfff\p{Co}\p{Cn}]|(?![\s\p{C}])\X"
+# Nearly every English token is one of these, which `re` finds in half the time of the whole pattern.
+_PLAIN = r"(?![Cc]annot)(?:[A-Za-z]+(?=[ ,;])|(?!vs|etc)[a-z]+(?=\.(?: |$)))|[,;.](?= |$)"
+_PLAIN_OR_STOP = re.compile(f" ?({_PLAIN})?")
 _ENGLISH = (
-    # Most tokens are a plain word before a space; trying that first halves the time.
-    rf"(?![Cc]annot)[A-Za-z]++(?= )|{_COMMON}|(?:{_TITLES})\.|[A-HJ-Z]\.(?= [A-Z])"
+    rf"{_PLAIN}|{_COMMON}|(?:{_TITLES})\.|[A-HJ-Z]\.(?= [A-Z])"
     rf"|(?i:[a-z]{{1,6}}(?=n['’]t\b)|n['’]t\b|can(?=not\b))|(?<=[\w.])['’]{_CLITIC}"
     rf"|(?i:e|co|re|non|pre|anti|semi)-\p{{L}}{_LETTER}*"
     rf"|[\p{{L}}\p{{N}}]{_LETTER}*(?:['’](?!{_CLITIC})\p{{L}}{_LETTER}*)*|{_REST}"
@@ -55,7 +58,24 @@ def tokenize(text: str, *, english: bool = True) -> list[Span]:
     >>> [("It's ok."[a:b]) for a, b in tokenize("It's ok.")]
     ['It', "'s", 'ok', '.']
     """
-    return [match.span() for match in _pattern(_ENGLISH if english else _OTHER).finditer(text)]
+    if not english:
+        return [match.span() for match in _pattern(_OTHER).finditer(text)]
+    spans, at = [], 0
+    while True:
+        for plain in _PLAIN_OR_STOP.finditer(text, at):
+            if not plain.lastindex:
+                break
+            spans.append(plain.span(1))
+        other = plain.end() < len(text) and _pattern(_ENGLISH).search(text, plain.end())
+        if not other:
+            return spans
+        spans.append(other.span())
+        at = other.end()
+
+
+def spacing(spans: Sequence[Span]) -> Iterator[bool]:
+    """Whether each token stands apart from the one before."""
+    return (i == 0 or spans[i][0] > spans[i - 1][1] for i in range(len(spans)))
 
 
 def is_address(word: str) -> bool:
