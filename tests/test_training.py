@@ -100,6 +100,19 @@ def test_refining_goes_on_from_the_student_in_the_same_space(root, built):
         assert ((root / "more" / name).read_bytes() == (built / name).read_bytes()) == same
 
 
+def test_tutoring_renews_both_encoders_in_the_same_space(root, built):
+    recipe, large = root / "tiny-tutor.toml", root / "tutored-large.toml"
+    large.write_text('extends = "tiny"\n[index]\nencoder = "teacher"\n')
+    output("train", recipe, "--checkpoint", root / "checkpoint", "--out", root / "tutored")
+    for own in (recipe, large):
+        out = root / f"{own.stem}-index"
+        output("build", own, "--checkpoint", root / "tutored", "--out", out)
+        assert_learned(SenseIndex.load(out))
+        assert (out / "senses.faiss").read_bytes() == (built / "senses.faiss").read_bytes()
+        assert (out / "encoder.onnx").read_bytes() != (built / "encoder.onnx").read_bytes()
+    assert SenseIndex.load(out).info()["encoder"]["heads"] == "adapted.safetensors"
+
+
 def test_a_student_of_another_shape_is_not_resumed(root, built):
     config = Recipe.load(root / "tiny.toml").table(Student)
     with pytest.raises(InputError, match="another shape"):

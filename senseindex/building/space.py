@@ -25,19 +25,23 @@ def save_gloss_encoder(path: Path, weights: Mapping[str, Array], usage: Array) -
     save_arrays(path, {**weights, "usage": codes, "usage_lengths": lengths.astype(np.float16)})
 
 
+def stored_usage(weights: Mapping[str, Array]) -> Array:
+    directions = Vectors(faiss.deserialize_index(np.array(weights["usage"]))).all()
+    return directions * weights["usage_lengths"]
+
+
 def embed_senses(
     path: Path, wordnet: WordNet, gloss_model: str | None, *, attend: bool
 ) -> tuple[Vectors, Array]:
     """The sense vectors and attention keys. With no `gloss_model`, the checkpoint came from a
     fine-tuned gloss encoder, and holds that encoder's output for every synset."""
     weights = map_arrays(path)
-    usage = Vectors(faiss.deserialize_index(np.array(weights["usage"]))).all()
+    usage = stored_usage(weights)
     if len(usage) != len(wordnet.synsets):
         raise IndexFileError(
             f"{path} was trained on {len(usage):,} synsets, and this WordNet has "
             f"{len(wordnet.synsets):,}. Point NLTK_DATA at the WordNet that it was trained on."
         )
-    usage *= weights["usage_lengths"]
     if gloss_model is None:
         return Vectors(quantize(usage)), weights["keys"].astype(np.float32)
     glosses = embed_glosses(gloss_model, gloss_texts(wordnet))

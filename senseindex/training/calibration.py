@@ -9,8 +9,11 @@ import torch
 from torch import Tensor
 
 from senseindex import scoring
-from senseindex.training.dataset import HELD_OUT
+from senseindex.encoders.context import Encoder
+from senseindex.text.tokens import spacing
+from senseindex.training.dataset import HELD_OUT, Dataset
 from senseindex.training.instances import Instances
+from senseindex.training.tagging import label_passages
 
 log = logging.getLogger(__name__)
 
@@ -61,3 +64,25 @@ def calibrate(
         "Development F1 %s, loss %.4f, with %s", scores, closure().item() if sets else 0, settings
     )
     return settings, scores
+
+
+def calibrate_encoder(
+    encoder: Encoder, data: Dataset, vectors: Tensor, counts: Tensor
+) -> tuple[dict[str, float], dict[str, float]]:
+    """`calibrate` for a finished encoder, which is run over the development passages."""
+    q: dict[int, Tensor] = {}
+    number = 0
+    for name, group in data.groups.items():
+        for passage in group:
+            if passage.tags and data.split(name, passage):
+                item = label_passages([passage], "", {})[0]
+                own = torch.from_numpy(encoder.encode(item.words, spacing(item.spans))[0])
+                for at, tag in enumerate(passage.tags, number):
+                    q[at] = scoring.normalise(own[list(item.covering(tag.spans) or (0,))].sum(0))
+            number += len(passage.tags)
+    return calibrate(
+        Instances(data),
+        lambda numbers: torch.stack([q[i] for i in numbers.tolist()]),
+        vectors,
+        counts,
+    )

@@ -13,19 +13,18 @@ from senseindex import cache
 from senseindex.building.lexicon import write_lexicon
 from senseindex.building.space import GLOSS_FILE, embed_senses
 from senseindex.encoders import context
+from senseindex.encoders.pretrained import BaseModel
 from senseindex.errors import InputError
 from senseindex.languages.english import English
 from senseindex.recipe import Attention, Recipe, Student, Teacher
-from senseindex.scoring import normalise
 from senseindex.settings import Settings
 from senseindex.store.arrays import map_arrays, save_arrays
 from senseindex.store.folder import Folder, checksum
 from senseindex.store.inventory import ENCODER
 from senseindex.store.lexicon import Lexicon
-from senseindex.training.calibration import calibrate
+from senseindex.training.calibration import calibrate_encoder
 from senseindex.training.dataset import Dataset
 from senseindex.training.features import FeatureCache, digest
-from senseindex.training.instances import Instances
 from senseindex.training.lessons import Lesson, make_lessons
 from senseindex.training.phrase import held_out_definitions, train_phrase_head
 from senseindex.training.space import RESULT, TEACHER_FILE
@@ -78,19 +77,6 @@ def prepare(
     )
 
 
-def _development_vectors(student: context.Student, lessons: list[Lesson], width: int) -> Tensor:
-    """[tags, width] with the int8 student's vectors in the development sets' rows."""
-    parts = []
-    for lesson in lessons:
-        units = lesson.units[: len(lesson.item.passage.tags)]
-        part = torch.zeros(len(units), width)
-        if lesson.split and units:
-            vectors = torch.from_numpy(student.encode(lesson.item.words)[0])
-            part = normalise(torch.stack([vectors[list(words)].sum(0) for words in units]))
-        parts.append(part)
-    return torch.cat(parts)
-
-
 def distil(recipe: Recipe, data: Dataset, space: Path) -> Path:
     """Return a folder in the cache with STUDENT_FILES and their scores."""
     out = space / digest(recipe.table(Student))
@@ -134,16 +120,23 @@ def _teach(
     objective = Objective(config, room.vectors, room.sets, room.scale)
     train_student(model, objective, taught, recipe.seed, out / "student.state")
 
+    sample = [x.item.words for x in taught[:: len(taught) // 200 + 1]]
+    (out / ENCODER).write_bytes(model.export(sample))
+    finish_student(recipe, data, room.vectors, room.counts, out)
+
+
+def finish_student(
+    recipe: Recipe, data: Dataset, vectors: Tensor, counts: Tensor, out: Path
+) -> None:
+    """Calibrate the int8 encoder in `out`, and write the rest of STUDENT_FILES beside it."""
+    config = recipe.table(Student)
     encoder, tokenizer, phrase = (out / name for name in STUDENT_FILES)
-    encoder.write_bytes(model.export([x.item.words for x in taught[:: len(taught) // 200 + 1]]))
-    tokenizer.write_text(model.base.tokenizer().to_str(), encoding="utf-8")
+    tokenizer.write_text(BaseModel.find(config.model).tokenizer().to_str(), encoding="utf-8")
     student = context.Student(encoder, tokenizer, threads=1, device="cpu")
-    q = _development_vectors(student, room.lessons, room.vectors.shape[1])
-    settings, scores = calibrate(
-        Instances(data), lambda numbers: q[numbers], room.vectors, room.counts
-    )
+    settings, scores = calibrate_encoder(student, data, vectors, counts)
+    hidden = held_out_definitions(len(vectors), config.held_out_definitions, recipe.seed)
     definitions = [synset.definition for synset in data.wordnet.synsets]
-    weights, found = train_phrase_head(student, definitions, room.vectors, hidden, config, out)
+    weights, found = train_phrase_head(student, definitions, vectors, hidden, config, out)
     save_arrays(phrase, {name: value.half().numpy() for name, value in weights.items()})
     result = {"settings": settings, "development": scores | {"definitions in the top ten": found}}
     cache.cached(out / RESULT, lambda path: path.write_text(json.dumps(result)))

@@ -13,7 +13,7 @@ from senseindex import __version__
 from senseindex.building.index import NOTICE
 from senseindex.building.space import GLOSS_FILE
 from senseindex.errors import InputError
-from senseindex.recipe import Attention, Data, Multi, Recipe, Sace, Student, Teacher
+from senseindex.recipe import Attention, Data, Multi, Recipe, Sace, Student, Teacher, Writer
 from senseindex.store.folder import Folder, check_target, checksum, writing
 from senseindex.store.inventory import ENCODER, TOKENIZER
 from senseindex.training.dataset import Dataset, load_dataset
@@ -21,6 +21,8 @@ from senseindex.training.distil import STUDENT_FILES, distil, refine
 from senseindex.training.multi import MULTI_FILE, train_multi
 from senseindex.training.sace import SACE_FILES, train_sace
 from senseindex.training.space import RESULT, TEACHER_FILE, train_space
+from senseindex.training.tutoring.adapt import adapted_layers
+from senseindex.training.tutoring.method import ADAPTED_FILE, tutor
 
 _LICENCES = {
     "FacebookAI/roberta-base": "MIT",
@@ -28,6 +30,7 @@ _LICENCES = {
     "FacebookAI/xlm-roberta-base": "MIT",
     "sentence-transformers/all-MiniLM-L6-v2": "Apache-2.0",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "Apache-2.0",
+    "openai-community/gpt2": "MIT",
     "WordNet 3.0": "WordNet licence",
     "WordNet's examples": "WordNet licence",
     "SemCor 3.0": "Princeton's SemCor licence",
@@ -78,15 +81,36 @@ def _distilled(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
     return manifest, paths | {name: second / name for name in STUDENT_FILES}
 
 
-def _refined(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
-    stage, manifest = refine(recipe, data, base), dict(base.manifest)
-    model = recipe.table(Student).model
+def _with_student(recipe: Recipe, data: Dataset, base: Folder, stage: Path) -> Plan:
+    manifest, model = dict(base.manifest), recipe.table(Student).model
     encoder = _encoder(stage, manifest["space"], [], kind="student", model=model)
     manifest["encoders"] = {**manifest["encoders"], "student": encoder}
     manifest["training_data"] = list(dict.fromkeys([*manifest["training_data"], *data.sources]))
     manifest["licences"] = manifest["licences"] | _licences(*data.sources)
     paths = {name: base.file(name) for name in manifest["files"]}
     return manifest, paths | {name: stage / name for name in STUDENT_FILES}
+
+
+def _refined(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
+    return _with_student(recipe, data, base, refine(recipe, data, base))
+
+
+def _tutored(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
+    """The frozen teacher's heads stay in the checkpoint, for the other methods to draw on."""
+    first, second = tutor(recipe, data, base)
+    manifest, paths = _with_student(recipe, data, base, second)
+    about = {
+        "kind": "pretrained",
+        "model": recipe.table(Teacher).model,
+        "layers": adapted_layers(recipe),
+        "heads": ADAPTED_FILE,
+    }
+    manifest["encoders"]["teacher"] = _encoder(first, manifest["space"], [ADAPTED_FILE], **about)
+    if (writer := recipe.table(Writer)).texts:
+        source = f"{writer.model} (text that it wrote)"
+        manifest["training_data"] = list(dict.fromkeys([*manifest["training_data"], source]))
+        manifest["licences"] |= _licences(source)
+    return manifest, paths | {ADAPTED_FILE: first / ADAPTED_FILE}
 
 
 def _multilingual(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
@@ -130,6 +154,7 @@ def train(recipe: Recipe, out: Path, checkpoint: str | os.PathLike[str] = "check
     methods = {
         "distil": _distilled,
         "refine": _refined,
+        "tutor": _tutored,
         "multi": _multilingual,
         "sace": _fine_tuned,
     }

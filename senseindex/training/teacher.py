@@ -16,7 +16,7 @@ from senseindex.training.instances import Choices, Instances
 from senseindex.training.loop import CheapDropout, Head, device, fit, shuffled_batches
 from senseindex.training.usage import Evidence, Usage
 
-_COUNT_BUCKETS = torch.tensor([0, 1, 2, 4, 8, 20, 60])
+COUNT_BUCKETS = torch.tensor([0, 1, 2, 4, 8, 20, 60])
 
 
 class TeacherModel(nn.Module):
@@ -33,7 +33,7 @@ class TeacherModel(nn.Module):
         self.vector = Head(inputs, config.hidden, width)
         self.from_definition = nn.Linear(usage.defined.shape[1], width, bias=False)
         self.from_neighbours = nn.Linear(usage.defined.shape[1] // 2 * 2, width, bias=False)
-        self.gate = nn.Parameter(torch.linspace(0.4, 1.2, len(_COUNT_BUCKETS) + 1))
+        self.gate = nn.Parameter(torch.linspace(0.4, 1.2, len(COUNT_BUCKETS) + 1))
         self.count_weight = nn.Parameter(torch.tensor(0.5))
         self.heads = nn.ParameterDict(
             {
@@ -66,7 +66,7 @@ class TeacherModel(nn.Module):
             defined = defined * (torch.rand(len(rows), 1) > 0.1).to(defined.device)
         total = defined + self.from_neighbours(self._take(evidence.neighbours, rows))
         if self.config.centroids:
-            gate = self.gate[torch.bucketize(evidence.uses[rows], _COUNT_BUCKETS), None]
+            gate = self.gate[torch.bucketize(evidence.uses[rows], COUNT_BUCKETS), None]
             total = total + gate * (
                 self._take(evidence.centroids, rows) @ self.vector.skip.weight.T
             )
