@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from helpers import Server
 from stanza.models import lemmatizer, mwt_expander, tagger, tokenizer
 
 TEXT = "I cani della nonna dormono."
@@ -72,3 +73,14 @@ def test_stanza_is_chosen_where_spacy_has_no_model(multi, resources, monkeypatch
     monkeypatch.setenv("STANZA_RESOURCES_DIR", str(resources))
     document = multi.with_settings(preprocessor="auto").annotate(TEXT, "it")
     assert (document.mentions[0].sense.name, document.tokens[2].lemma) == ("dog.n.01", "di")
+
+
+def test_a_server_for_italian_needs_no_english_model(multi, resources):
+    env = {"STANZA_RESOURCES_DIR": str(resources), "LANGUAGES": "IT"}
+    with Server("--preprocessor", "stanza", env=env) as server:
+        italian, english = (
+            server.client.post("/v1/annotate", json={"text": TEXT, "lang": lang})
+            for lang in ("it", "en")
+        )
+    assert italian.json()["mentions"][0]["sense"]["name"] == "dog.n.01"
+    assert "No Stanza model for 'en'" in english.text

@@ -44,7 +44,10 @@ class Lanes:
     def __init__(self, config: Config) -> None:
         # Requests run side by side on one thread each, which gets more done than sharing them.
         self.index = SenseIndex.load(**{"threads": 1, **config.load})
-        self.config, self._ready = config, {"en", *config.languages}
+        self.config, self._ready = config, set(config.languages)
+        # Whoever names other languages for spaCy or Stanza may have no English model of theirs.
+        if not self._ready or self.index.settings.preprocessor in ("auto", "builtin"):
+            self._ready.add("en")
         for lang in self._ready:
             self.index.prepare(lang)
         threads = max(1, usable_cpus() // config.workers)
