@@ -11,12 +11,12 @@ from senseindex.encoders.context import Pretrained, WordPieces
 from senseindex.encoders.pretrained import BaseModel
 from senseindex.recipe import Recipe, Student, Tutor
 from senseindex.text.tokens import spacing, tokenize
+from senseindex.training.folds import fit_gates
 from senseindex.training.loop import Head
 from senseindex.training.student import StudentModel
 from senseindex.training.tutoring import layout
 from senseindex.training.tutoring.adapt import AdaptedTeacher
 from senseindex.training.tutoring.batches import Windows, link_logits, pool
-from senseindex.training.tutoring.folds import fit_gates
 from senseindex.training.tutoring.pupil import plan
 from senseindex.training.tutoring.reader import SOURCES
 

@@ -24,13 +24,13 @@ from senseindex.store.inventory import ENCODER, LEXICON, VECTORS
 from senseindex.store.lexicon import Lexicon
 from senseindex.store.vectors import quantize, write_index
 from senseindex.training.dataset import Dataset, read_tests
+from senseindex.training.folds import fold_vectors
 from senseindex.training.instances import passage_fold
 from senseindex.training.lessons import expression_labels
 from senseindex.training.phrase import held_out_definitions
 from senseindex.training.space import TEACHER_FILE, Material
 from senseindex.training.tagging import label_passages
 from senseindex.training.tutoring import layout
-from senseindex.training.tutoring.folds import fold_vectors
 from senseindex.types import Array
 
 LABELS, TEXTS, FOLD_VECTORS = "labels.safetensors", "texts.json", "folds.faiss"
