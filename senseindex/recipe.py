@@ -54,6 +54,17 @@ class Teacher:
 
 
 @dataclass(frozen=True)
+class Upper:
+    layers: list[list[int]]
+    hidden: int
+    epochs: float
+    batch: int
+    learning_rate: float
+    count_weight: float
+    share: float
+
+
+@dataclass(frozen=True)
 class Attention:
     width: int
     neighbours: int
@@ -166,7 +177,19 @@ class Recipe:
         """Read a TOML file, or the shipped recipe of that name."""
         path = _find(os.fspath(name), Path())
         values = _read(path, ())
-        tables = (Data, Teacher, Attention, Student, Adapt, Writer, Tutor, Multi, Sace, Index)
+        tables = (
+            Data,
+            Teacher,
+            Upper,
+            Attention,
+            Student,
+            Adapt,
+            Writer,
+            Tutor,
+            Multi,
+            Sace,
+            Index,
+        )
         known = {"seed", "method", "settings", *(table.__name__.lower() for table in tables)}
         if unknown := set(values) - known:
             raise InputError(

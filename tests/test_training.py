@@ -11,6 +11,7 @@ import torch
 from helpers import ROOT, failure, output, senses
 
 from senseindex import IndexFileError, InputError, SenseIndex
+from senseindex.building.index import build
 from senseindex.data import corpora
 from senseindex.data.wordnet import read_wordnet
 from senseindex.encoders.pretrained import BaseModel
@@ -19,6 +20,7 @@ from senseindex.recipe import Recipe, Student
 from senseindex.scoring import normalise
 from senseindex.store.folder import Folder
 from senseindex.training import loop
+from senseindex.training.run import train
 from senseindex.training.sace import Sentence, batches_by_candidates
 from senseindex.training.student import StudentModel
 
@@ -76,6 +78,25 @@ def test_the_teacher_makes_an_index_in_the_same_space(root, built):
     )
     np.testing.assert_allclose(mixed, normalise(0.75 * teacher + 0.25 * student), atol=1e-5)
     assert (root / "large/senses.faiss").read_bytes() == (built / "senses.faiss").read_bytes()
+
+
+def test_a_second_head_joins_the_teachers_in_the_same_space(root, built):
+    def vector(share):
+        recipe, checkpoint, out = (root / f"deep{share}{end}" for end in (".toml", "", "-index"))
+        recipe.write_text(
+            'extends = "tiny"\nmethod = "deepen"\n[index]\nencoder = "teacher"\n[upper]\n'
+            "layers = [[2]]\nhidden = 32\nepochs = 10\nbatch = 32\nlearning_rate = 5e-3\n"
+            f"count_weight = 0\nshare = {share}\n"
+        )
+        train(Recipe.load(recipe), checkpoint, root / "checkpoint")
+        build(Recipe.load(recipe), out, checkpoint)
+        assert (out / "senses.faiss").read_bytes() == (built / "senses.faiss").read_bytes()
+        assert_learned(index := SenseIndex.load(out))
+        return index.annotate("The bank river water mud.").mentions[0].vector
+
+    lower, upper, mixed = map(vector, (0, 1, 0.25))
+    assert lower @ upper < 0.999
+    np.testing.assert_allclose(mixed, normalise(0.75 * lower + 0.25 * upper), atol=1e-4)
 
 
 def test_training_is_seeded(root, built):

@@ -17,6 +17,7 @@ from senseindex.types import Array
 
 # Seven bits: AVX2 sums pairs of 8-bit products in 16 bits, and full-range weights saturate there.
 WEIGHT_LIMIT = 63
+UPPER = "upper"  # the name of an optional second head, which reads the last of the features
 _FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
 
 
@@ -148,9 +149,22 @@ class Graph:
         flat = self.op("Squeeze", states, self.constant([0], np.int64))
         return self.op("MatMul", self.op("LpNormalization", member, p=1), flat)
 
+    def vectors(self, features: str) -> str:
+        """Unit vectors from the head "vector", with a share of the upper head's if there is one."""
+        if f"{UPPER}.share" not in self.weights:
+            return self.op("LpNormalization", self.head(features, "vector"))
+        names, share = ("vector", UPPER), self.weights[f"{UPPER}.share"]
+        sizes = [self.weights[f"{name}.skip.weight"].shape[1] for name in names]
+        parts = self.ops("Split", [features, self.constant(sizes, np.int64)], 2, axis=1)
+        shares = [
+            self.op("Mul", self.op("LpNormalization", self.head(x, name)), self.constant(weight))
+            for x, name, weight in zip(parts, names, (1 - share, share), strict=True)
+        ]
+        return self.op("LpNormalization", self.op("Add", *shares))
+
     def word_outputs(self, features: str) -> dict[str, str]:
-        """Unit vectors from the head "vector" and, if there is a layer "tags", rows of tags."""
-        outputs = {"vectors": self.op("LpNormalization", self.head(features, "vector"))}
+        """Unit vectors and, if there is a layer "tags", rows of tags."""
+        outputs = {"vectors": self.vectors(features)}
         if "tags.weight" in self.weights:
             logits = self.linear(features, "tags", quantize=False)
             sizes = self.constant([len(UPOS), len(CLASSES), HEAD_WIDTH - HEAD_PARTICLE], np.int64)

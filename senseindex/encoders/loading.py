@@ -61,7 +61,9 @@ def prepare_pretrained(folder: Folder) -> tuple[Path, Path]:
         return folder.file("context.onnx"), folder.file("context-tokenizer.json")
     from senseindex import cache
 
-    name = f"{folder.manifest['files'][about['heads']]['xxh3'][:16]}-{_GRAPH_VERSION}"
+    files = [about[key] for key in ("upper", "heads") if key in about]
+    sums = [folder.manifest["files"][file]["xxh3"][:16] for file in files]
+    name = "-".join([*sums, str(_GRAPH_VERSION)])
     model, tokenizer = (cache.home() / "encoders" / f"{name}.{end}" for end in ("onnx", "json"))
     if not (model.exists() and tokenizer.exists()):
         require("onnx", "models")
@@ -70,7 +72,9 @@ def prepare_pretrained(folder: Folder) -> tuple[Path, Path]:
         log.warning(
             "Preparing %s for %s. This is done once.", about["model"], folder.manifest["name"]
         )
-        base, heads = BaseModel.find(about["model"]), map_arrays(folder.file(about["heads"]))
+        base = BaseModel.find(about["model"])
+        # Both files have the lower layers' ranges. Those that the first head knew are kept.
+        heads = {k: v for file in files for k, v in map_arrays(folder.file(file)).items()}
         base.check(heads)
         cache.cached(model, lambda to: to.write_bytes(base.encoder_graph(about["layers"], heads)))
         cache.cached(tokenizer, lambda to: to.write_bytes(base.tokenizer().to_str().encode()))

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -20,7 +19,6 @@ from senseindex.store.folder import Folder
 from senseindex.training.space import TEACHER_FILE, Material
 from senseindex.training.teacher import COUNT_BUCKETS
 from senseindex.training.usage import Evidence
-from senseindex.types import Array
 
 _RIDGE = 1e-4
 
@@ -46,7 +44,7 @@ def fit_gates(usage: Tensor, centroids: Tensor, others: Tensor, buckets: Tensor)
 
 def fold_vectors(
     material: Material, wordnet: WordNet, base: Folder, folds: int
-) -> Iterator[tuple[Tensor, Array, Array]]:
+) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
     """For each fold: the counts outside it, the senses that it has uses of, and their vectors."""
     weights = map_arrays(base.file(GLOSS_FILE))
     usage, instances = torch.from_numpy(stored_usage(weights)), material.instances
@@ -72,4 +70,4 @@ def fold_vectors(
         vectors, _ = encode_senses(
             weights, wordnet, material.glosses, changed.numpy(), attend=base.manifest["attend"]
         )
-        yield evidence.counts, rows.numpy().astype(np.int32), vectors[rows.numpy()]
+        yield evidence.counts, rows, torch.from_numpy(vectors)[rows]

@@ -125,11 +125,7 @@ def make_lessons(
     whole_forms: bool = False,
 ) -> tuple[list[Lesson], CandidateSets]:
     """One lesson for each of `items`, which follow the dataset's passages."""
-    hidden, inputs = heads["vector.hidden.weight"].shape
-    teacher = Head(inputs, hidden, len(heads["vector.out.bias"]))
-    teacher.load_state_dict(
-        {k[7:]: torch.tensor(v) for k, v in heads.items() if k.startswith("vector.")}
-    )
+    teacher = Head.of(heads, "vector")
     sets, skipped = CandidateSets(english), function_words(items)
     lessons: list[Lesson] = []
     waiting: list[Tensor] = []

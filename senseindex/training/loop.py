@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from senseindex import cache
 from senseindex.encoders.pretrained import BaseModel
+from senseindex.types import Array
 
 SAVE_SECONDS = 120.0
 WARM_UP = 0.04  # of all steps; the rate then falls in a straight line to nothing
@@ -55,6 +56,14 @@ class Head(nn.Module):
         self.skip = nn.Linear(inputs, outputs)
         self.hidden = nn.Linear(inputs, hidden)
         self.out = nn.Linear(hidden, outputs)
+
+    @classmethod
+    def of(cls, weights: Mapping[str, Array], name: str) -> Head:
+        """The head that is stored in `weights` under `name`."""
+        hidden, inputs = weights[f"{name}.hidden.weight"].shape
+        head = cls(inputs, hidden, len(weights[f"{name}.out.bias"]))
+        head.load_state_dict({k: torch.tensor(weights[f"{name}.{k}"]) for k in head.state_dict()})
+        return head
 
     def forward(self, x: Tensor) -> Tensor:
         return self.skip(x) + self.out(nn.functional.gelu(self.hidden(x)))

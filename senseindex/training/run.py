@@ -13,7 +13,7 @@ from senseindex import __version__
 from senseindex.building.index import NOTICE
 from senseindex.building.space import GLOSS_FILE
 from senseindex.errors import InputError
-from senseindex.recipe import Attention, Data, Multi, Recipe, Sace, Student, Teacher, Writer
+from senseindex.recipe import Attention, Data, Multi, Recipe, Sace, Student, Teacher, Upper, Writer
 from senseindex.store.folder import Folder, check_target, checksum, writing
 from senseindex.store.inventory import ENCODER, TOKENIZER
 from senseindex.training.dataset import Dataset, load_dataset
@@ -23,6 +23,7 @@ from senseindex.training.sace import SACE_FILES, train_sace
 from senseindex.training.space import RESULT, TEACHER_FILE, train_space
 from senseindex.training.tutoring.adapt import adapted_layers
 from senseindex.training.tutoring.method import ADAPTED_FILE, tutor
+from senseindex.training.upper import UPPER_FILE, deepen
 
 _LICENCES = {
     "FacebookAI/roberta-base": "MIT",
@@ -113,6 +114,25 @@ def _tutored(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
     return manifest, paths | {ADAPTED_FILE: first / ADAPTED_FILE}
 
 
+def _deepened(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
+    stage, manifest, teacher = (
+        deepen(recipe, data, base),
+        dict(base.manifest),
+        recipe.table(Teacher),
+    )
+    about = {
+        "kind": "pretrained",
+        "model": teacher.model,
+        "layers": [*teacher.layers, *recipe.table(Upper).layers],
+        "heads": TEACHER_FILE,
+        "upper": UPPER_FILE,
+    }
+    encoder = _encoder(stage, manifest["space"], [TEACHER_FILE, UPPER_FILE], **about)
+    manifest["encoders"] = {**manifest["encoders"], "teacher": encoder}
+    paths = {name: base.file(name) for name in manifest["files"]}
+    return manifest, paths | {UPPER_FILE: stage / UPPER_FILE}
+
+
 def _multilingual(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
     config, manifest = recipe.table(Multi), dict(base.manifest)
     stage = train_multi(recipe, data, base)
@@ -154,6 +174,7 @@ def train(recipe: Recipe, out: Path, checkpoint: str | os.PathLike[str] = "check
     methods = {
         "distil": _distilled,
         "refine": _refined,
+        "deepen": _deepened,
         "tutor": _tutored,
         "multi": _multilingual,
         "sace": _fine_tuned,

@@ -107,6 +107,16 @@ def related_loss(logits: Tensor, rows: Tensor, gold: Tensor, related: Tensor) ->
     return nn.functional.binary_cross_entropy_with_logits(centred, positive.float()) * len(rows)
 
 
+def batches_by_fold(
+    instances: Instances, numbers: Tensor, size: int, epochs: float
+) -> list[Tensor]:
+    """Batches that each lie in one fold, with the folds spread evenly over training."""
+    folds = instances.fold[numbers]
+    per_fold = [shuffled_batches(numbers[folds == fold], size, epochs) for fold in folds.unique()]
+    timed = [(i / len(batches), batch) for batches in per_fold for i, batch in enumerate(batches)]
+    return [batch for _, batch in sorted(timed, key=lambda pair: pair[0])]
+
+
 def train_teacher(
     model: TeacherModel,
     instances: Instances,
@@ -117,13 +127,7 @@ def train_teacher(
 ) -> None:
     """`folds[k]` leaves out fold k's documents, so that no instance sees its own label."""
     config = model.config
-    per_fold = [
-        shuffled_batches(part, config.batch, config.epochs)
-        for fold in range(len(folds))
-        if len(part := numbers[instances.fold[numbers] == fold])
-    ]
-    timed = [(i / len(batches), batch) for batches in per_fold for i, batch in enumerate(batches)]
-    batches = [batch for _, batch in sorted(timed, key=lambda pair: pair[0])]
+    batches = batches_by_fold(instances, numbers, config.batch, config.epochs)
     related = torch.from_numpy(usage.tables[0][:, :2])
 
     def loss_at(step: int) -> Tensor:

@@ -43,7 +43,7 @@ def _instances(config: Teacher, data: Dataset, base: Folder, folder: Path) -> di
     counts, rows, vectors = zip(
         *fold_vectors(material, data.wordnet, base, config.folds), strict=True
     )
-    write_index(quantize(np.concatenate(vectors)), folder / FOLD_VECTORS)
+    write_index(quantize(torch.cat(vectors).numpy()), folder / FOLD_VECTORS)
     choices = instances.choices(torch.arange(len(instances.fold)))
     tables = torch.stack([*counts, instances.counts(instances.training)])
     table = torch.where(instances.split == 0, instances.fold, config.folds)
@@ -52,7 +52,7 @@ def _instances(config: Teacher, data: Dataset, base: Folder, folder: Path) -> di
         "candidates": choices.rows.masked_fill(~choices.real, -1).numpy().astype(np.int32),
         "gold": choices.gold.numpy().astype(np.uint8),
         "counts": seen.numpy().astype(np.float16),
-        **{f"fold.{fold}": own for fold, own in enumerate(rows)},
+        **{f"fold.{fold}": own.int().numpy() for fold, own in enumerate(rows)},
     }
 
 
