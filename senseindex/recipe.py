@@ -96,40 +96,6 @@ class Student:
 
 
 @dataclass(frozen=True)
-class Adapt:
-    more_layers: list[list[int]]
-    rank: int
-    epochs: float
-    batch_pieces: int
-    learning_rate: float
-    head_learning_rate: float
-    dropout: float
-    count_weight: float
-    losses: dict[str, float]
-    blends: list[float]
-
-
-@dataclass(frozen=True)
-class Writer:
-    model: str
-    texts: int
-    pieces: int
-    batch: int
-    top: int
-    prompts: dict[str, float]
-    sentence_share: float
-
-
-@dataclass(frozen=True)
-class Tutor:
-    passes: dict[str, float]
-    batch_pieces: int
-    learning_rate: float
-    head_learning_rate: float
-    losses: dict[str, float]
-
-
-@dataclass(frozen=True)
 class Multi:
     model: str
     layers: list[list[int]]
@@ -177,19 +143,7 @@ class Recipe:
         """Read a TOML file, or the shipped recipe of that name."""
         path = _find(os.fspath(name), Path())
         values = _read(path, ())
-        tables = (
-            Data,
-            Teacher,
-            Upper,
-            Attention,
-            Student,
-            Adapt,
-            Writer,
-            Tutor,
-            Multi,
-            Sace,
-            Index,
-        )
+        tables = (Data, Teacher, Upper, Attention, Student, Multi, Sace, Index)
         known = {"seed", "method", "settings", *(table.__name__.lower() for table in tables)}
         if unknown := set(values) - known:
             raise InputError(

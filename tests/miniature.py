@@ -67,35 +67,6 @@ phrase_epochs = 30
 [index]
 clusters = "supersenses"
 """
-TUTOR = """
-extends = "tiny"
-method = "tutor"
-[adapt]
-more_layers = [[1, 2]]
-rank = 2
-epochs = 8.5
-batch_pieces = 128
-learning_rate = 3e-3
-head_learning_rate = 3e-4
-dropout = 0
-count_weight = 0
-losses = {{ gold = 1, batch = 0.25, tags = 0.3, links = 0.3 }}
-blends = [0.8, 1]
-[writer]
-model = "{root}/writer"
-texts = 40
-pieces = 20
-batch = 32
-top = 10
-prompts = {{ none = 1, semcor = 1 }}
-sentence_share = 0.5
-[tutor]
-passes = {{ written = 3, semcor = 6, example = 6, definition = 3 }}
-batch_pieces = 256
-learning_rate = 1e-3
-head_learning_rate = 2e-3
-losses = {{ teacher = 4, cosine = 4, tags = 0.5, links = 0.3, phrase = 0.15 }}
-"""
 SACE = """
 extends = "sace-base"
 [data]
@@ -166,10 +137,10 @@ def _semcor(folder):
         (folder / f"br-{number:02d}.xml").write_text(f"<context>{sentences}</context>")
 
 
-def _models(root):
+def _model(folder):
     import torch
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
-    from transformers import BertConfig, BertModel, GPT2Config, GPT2LMHeadModel
+    from transformers import BertConfig, BertModel
 
     text = " ".join(" ".join(about[1:4]) for about in SENSES.values()).replace("_", " ")
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", ".", ":", *sorted({"the", *text.split()})]
@@ -182,24 +153,20 @@ def _models(root):
     config = BertConfig(
         vocab_size=len(words), num_attention_heads=2, initializer_range=0.1, **sizes
     )
-    writer = GPT2Config(
-        vocab_size=len(words), n_embd=16, n_layer=1, n_head=2, bos_token_id=2, eos_token_id=3
-    )
-    for name, model in (("model", BertModel(config)), ("writer", GPT2LMHeadModel(writer))):
-        model.save_pretrained(root / name)
-        tokenizer.save(str(root / name / "tokenizer.json"))
+    BertModel(config).save_pretrained(folder)
+    tokenizer.save(str(folder / "tokenizer.json"))
 
 
 def write(root):
-    """Returns the environment in which the `tiny*.toml` recipes can be trained."""
+    """Returns the environment in which `tiny.toml` and `tiny-sace.toml` can be trained."""
     _wordnet(root / "corpora" / "wordnet")
     _semcor(root / "corpora" / "semcor" / "brown1")
-    _models(root)
+    _model(root / "model")
     (root / "extra.data.xml").write_text(
         '<corpus><text id="d"><sentence id="d.s"><wf>the</wf><instance id="d.s.t">bank</instance>'
         "<wf>mud</wf></sentence></text></corpus>"
     )
     (root / "extra.gold.key.txt").write_text(f"d.s.t {KEYS['shore']}\n")
-    for name, recipe in (("tiny", RECIPE), ("tiny-tutor", TUTOR), ("tiny-sace", SACE)):
-        (root / f"{name}.toml").write_text(recipe.format(root=root.as_posix()))
+    (root / "tiny.toml").write_text(RECIPE.format(root=root.as_posix()))
+    (root / "tiny-sace.toml").write_text(SACE.format(root=root.as_posix()))
     return {"NLTK_DATA": str(root), "SENSEINDEX_HOME": str(root / "home"), "OMP_NUM_THREADS": "1"}

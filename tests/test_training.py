@@ -20,6 +20,7 @@ from senseindex.recipe import Recipe, Student
 from senseindex.scoring import normalise
 from senseindex.store.folder import Folder
 from senseindex.training import loop
+from senseindex.training.folds import fit_gates
 from senseindex.training.run import train
 from senseindex.training.sace import Sentence, batches_by_candidates
 from senseindex.training.student import StudentModel
@@ -99,6 +100,16 @@ def test_a_second_head_joins_the_teachers_in_the_same_space(root, built):
     np.testing.assert_allclose(mixed, normalise(0.75 * lower + 0.25 * upper), atol=1e-4)
 
 
+def test_the_gates_are_found_again_from_their_sum():
+    torch.manual_seed(0)
+    others, buckets = torch.randn(400, 6), torch.arange(400) % 8
+    centroids, gates = torch.randn(400, 4) + others[:, :4], torch.linspace(1, 3, 8)
+    usage = gates[buckets, None] * centroids + others @ torch.randn(6, 4)
+    torch.testing.assert_close(
+        fit_gates(usage, centroids, others, buckets), gates, atol=0.01, rtol=0
+    )
+
+
 def test_training_is_seeded(root, built):
     output(
         "train", root / "tiny.toml", "--out", root / "again", env={"SENSEINDEX_HOME": root / "new"}
@@ -119,19 +130,6 @@ def test_refining_goes_on_from_the_student_in_the_same_space(root, built):
     assert_learned(SenseIndex.load(root / "more"))
     for name, same in (("senses.faiss", True), ("encoder.onnx", False)):
         assert ((root / "more" / name).read_bytes() == (built / name).read_bytes()) == same
-
-
-def test_tutoring_renews_both_encoders_in_the_same_space(root, built):
-    recipe, large = root / "tiny-tutor.toml", root / "tutored-large.toml"
-    large.write_text('extends = "tiny"\n[index]\nencoder = "teacher"\n')
-    output("train", recipe, "--checkpoint", root / "checkpoint", "--out", root / "tutored")
-    for own in (recipe, large):
-        out = root / f"{own.stem}-index"
-        output("build", own, "--checkpoint", root / "tutored", "--out", out)
-        assert_learned(SenseIndex.load(out))
-        assert (out / "senses.faiss").read_bytes() == (built / "senses.faiss").read_bytes()
-        assert (out / "encoder.onnx").read_bytes() != (built / "encoder.onnx").read_bytes()
-    assert SenseIndex.load(out).info()["encoder"]["heads"] == "adapted.safetensors"
 
 
 def test_a_student_of_another_shape_is_not_resumed(root, built):

@@ -18,7 +18,6 @@ MOST_PIECES = 510  # in a window, besides the two special pieces
 WORD_PIECES = 8  # a word's later pieces are dropped
 WORD_CHARACTERS = 60
 SHAPES = 4
-RECASE = (str.upper, str.lower, str.title)  # training shows the student some text in each
 _PLAIN = str.maketrans("’‘“”", "''\"\"")
 _UNREADABLE = re.compile("[\x00-\x1f\ud800-\udfff]")
 

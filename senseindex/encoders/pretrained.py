@@ -21,7 +21,6 @@ from senseindex.errors import ResourceError, require
 from senseindex.types import Array
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
-ADAPTER = "adapter."  # + a linear layer's name + ".down" or ".up"
 
 
 @dataclass(frozen=True)
@@ -53,17 +52,9 @@ class BaseModel:
     def tokenizer(self) -> Tokenizer:
         return load_tokenizer(self.folder / "tokenizer.json")
 
-    def weights(self, heads: Mapping[str, Array] | None = None) -> dict[str, Array]:
-        """The model's weights, with any low-rank adapters among `heads` added in."""
+    def weights(self) -> dict[str, Array]:
         stored = load_file(self.folder / "model.safetensors")
-        weights = {k.removeprefix("roberta.").removeprefix("bert."): v for k, v in stored.items()}
-        adapters = {
-            k: v.astype(np.float32) for k, v in (heads or {}).items() if k.startswith(ADAPTER)
-        }
-        for layer in (name.removesuffix(".up") for name in adapters if name.endswith(".up")):
-            name = f"{layer.removeprefix(ADAPTER)}.weight"
-            weights[name] = weights[name] + adapters[f"{layer}.up"] @ adapters[f"{layer}.down"]
-        return weights
+        return {k.removeprefix("roberta.").removeprefix("bert."): v for k, v in stored.items()}
 
     def fingerprint(self) -> Array:
         """A few weights that tell this model from any other of its shape."""
@@ -92,12 +83,9 @@ class BaseModel:
         return graph.serialize({"features": self.features(graph, layers)})
 
     def measure_ranges(
-        self,
-        layers: Sequence[Sequence[int]],
-        texts: Sequence[str],
-        heads: Mapping[str, Array] | None = None,
+        self, layers: Sequence[Sequence[int]], texts: Sequence[str]
     ) -> dict[str, Array]:
-        graph, tokenizer = Graph(self.weights(heads), quantize=False), self.tokenizer()
+        graph, tokenizer = Graph(self.weights(), quantize=False), self.tokenizer()
         self.features(graph, layers)
         return measure_ranges(
             graph, [{"ids": [tokenizer.encode(text).ids[:512]]} for text in texts]
@@ -106,7 +94,7 @@ class BaseModel:
     def encoder_graph(self, layers: Sequence[Sequence[int]], heads: Mapping[str, Array]) -> bytes:
         """The whole context encoder: this model at int8, pooling by word, and the trained heads."""
         ranges = {k.removeprefix("ranges."): v for k, v in heads.items() if k.startswith("ranges.")}
-        graph = Graph({**self.weights(heads), **heads}, ranges=ranges)
+        graph = Graph({**self.weights(), **heads}, ranges=ranges)
         features = graph.pool(
             self.features(graph, layers), graph.input("member", ["words", "pieces"])
         )

@@ -50,16 +50,6 @@ def _present(name: str, use: str) -> Path | None:
     return path if path.exists() else None
 
 
-def read_tests(config: Data) -> list[str]:
-    """The test sets' documents, which serve only to drop training text that overlaps them."""
-    return [
-        " ".join(token.text for sentence in text.sentences for token in sentence)
-        for name in config.tests
-        if (path := _present(name, "to find overlapping documents"))
-        for text in read_texts(Source(path))
-    ]
-
-
 def load_dataset(config: Data) -> Dataset:
     log.info("Reading WordNet and the corpora")
     wordnet = read_wordnet()
@@ -84,7 +74,12 @@ def load_dataset(config: Data) -> Dataset:
     for name in config.plain:
         groups[name] = list(corpora.read_plain(name, config.window, wordnet, config.plain_words))
         sources.append(f"{name} (untagged)")
-    tests = read_tests(config)
+    tests = [
+        " ".join(token.text for sentence in text.sentences for token in sentence)
+        for name in config.tests
+        if (path := _present(name, "to find overlapping documents"))
+        for text in read_texts(Source(path))
+    ]
     groups = {name: corpora.drop_overlap(group, tests) for name, group in groups.items()}
     development = []
     for name in config.development:

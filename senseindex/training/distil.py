@@ -13,7 +13,6 @@ from senseindex import cache
 from senseindex.building.lexicon import write_lexicon
 from senseindex.building.space import GLOSS_FILE, embed_senses
 from senseindex.encoders import context
-from senseindex.encoders.pretrained import BaseModel
 from senseindex.errors import InputError
 from senseindex.languages.english import English
 from senseindex.recipe import Attention, Recipe, Student, Teacher
@@ -120,23 +119,13 @@ def _teach(
     objective = Objective(config, room.vectors, room.sets, room.scale)
     train_student(model, objective, taught, recipe.seed, out / "student.state")
 
-    sample = [x.item.words for x in taught[:: len(taught) // 200 + 1]]
-    (out / ENCODER).write_bytes(model.export(sample))
-    finish_student(recipe, data, room.vectors, room.counts, out)
-
-
-def finish_student(
-    recipe: Recipe, data: Dataset, vectors: Tensor, counts: Tensor, out: Path
-) -> None:
-    """Calibrate the int8 encoder in `out`, and write the rest of STUDENT_FILES beside it."""
-    config = recipe.table(Student)
     encoder, tokenizer, phrase = (out / name for name in STUDENT_FILES)
-    tokenizer.write_text(BaseModel.find(config.model).tokenizer().to_str(), encoding="utf-8")
+    encoder.write_bytes(model.export([x.item.words for x in taught[:: len(taught) // 200 + 1]]))
+    tokenizer.write_text(model.base.tokenizer().to_str(), encoding="utf-8")
     student = context.Student(encoder, tokenizer, threads=1, device="cpu")
-    settings, scores = calibrate_encoder(student, data, vectors, counts)
-    hidden = held_out_definitions(len(vectors), config.held_out_definitions, recipe.seed)
+    settings, scores = calibrate_encoder(student, data, room.vectors, room.counts)
     definitions = [synset.definition for synset in data.wordnet.synsets]
-    weights, found = train_phrase_head(student, definitions, vectors, hidden, config, out)
+    weights, found = train_phrase_head(student, definitions, room.vectors, hidden, config, out)
     save_arrays(phrase, {name: value.half().numpy() for name, value in weights.items()})
     result = {"settings": settings, "development": scores | {"definitions in the top ten": found}}
     cache.cached(out / RESULT, lambda path: path.write_text(json.dumps(result)))

@@ -19,10 +19,6 @@ from senseindex.types import Array, Span
 MOST_GOLD = 3
 
 
-def passage_fold(document: str, folds: int) -> int:
-    return zlib.crc32(document.encode()) % folds
-
-
 def pool_spans(features: Array, offsets: Array, mentions: Sequence[Sequence[Span]]) -> Tensor:
     """[mentions, width] the mean of the pieces that overlap each mention's spans."""
     member = np.zeros((len(mentions), len(offsets)), np.float32)
@@ -78,7 +74,7 @@ class Instances:
         for name, group in data.groups.items():
             for passage in group:
                 split = self.split_names.index(data.split(name, passage))
-                fold = passage_fold(passage.document, folds)
+                fold = zlib.crc32(passage.document.encode()) % folds
                 # Examples are spread evenly over senses, and definitions over topics.
                 about = (split, fold, number, passage.source != "example",
                          passage.source in ("semcor", "xml"))  # fmt: skip

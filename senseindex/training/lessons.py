@@ -87,7 +87,7 @@ class CandidateSets:
         return torch.from_numpy(rows), torch.from_numpy(priors)
 
 
-def expression_labels(
+def _links(
     item: Labelled,
     tagged: Sequence[tuple[int, ...]],
     names: Sequence[tuple[int, ...]],
@@ -146,7 +146,7 @@ def make_lessons(
             form = item.words[words[0]] if whole_forms and len(words) == 1 else None
             about.append((sets.for_tag(tag, form), *(tag.rows * MOST_GOLD)[:MOST_GOLD]))
         names = [item.covering([span]) for span in passage.names if learn_names]
-        links = expression_labels(item, units, names, english, classes)
+        links = _links(item, units, names, english, classes)
         taken, named = ({i for words in group for i in words} for group in (units, names))
         for i, word in enumerate(item.words):
             if i in taken or word.lower() in skipped or (item.classes[i] == 0 and i not in named):

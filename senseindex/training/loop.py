@@ -33,21 +33,6 @@ def load_body(base: BaseModel, **changes: Any) -> Any:
     return transformers.AutoModel.from_pretrained(base.folder, add_pooling_layer=False, **changes)
 
 
-def packed_states(
-    body: Any, ids: Tensor, kinds: Tensor, positions: Tensor, windows: Tensor
-) -> list[Tensor]:
-    """The embeddings and each layer's output, for rows in which a piece sees only its own window."""
-    first = 0 if body.config.model_type == "bert" else body.config.pad_token_id + 1
-    mask = torch.where(windows[:, None, :, None] == windows[:, None, None, :], 0.0, -1e4)
-    if torch.is_autocast_enabled("cuda"):
-        mask = mask.to(torch.get_autocast_dtype("cuda"))
-    states = [body.embeddings(input_ids=ids, token_type_ids=kinds, position_ids=positions + first)]
-    for layer in body.encoder.layer:
-        state = layer(states[-1], mask)
-        states.append(state[0] if isinstance(state, tuple) else state)
-    return states
-
-
 class Head(nn.Module):
     """`skip(x) + out(gelu(hidden(x)))`, as `Graph.head` runs it."""
 

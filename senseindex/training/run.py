@@ -13,7 +13,7 @@ from senseindex import __version__
 from senseindex.building.index import NOTICE
 from senseindex.building.space import GLOSS_FILE
 from senseindex.errors import InputError
-from senseindex.recipe import Attention, Data, Multi, Recipe, Sace, Student, Teacher, Upper, Writer
+from senseindex.recipe import Attention, Data, Multi, Recipe, Sace, Student, Teacher, Upper
 from senseindex.store.folder import Folder, check_target, checksum, writing
 from senseindex.store.inventory import ENCODER, TOKENIZER
 from senseindex.training.dataset import Dataset, load_dataset
@@ -21,8 +21,6 @@ from senseindex.training.distil import STUDENT_FILES, distil, refine
 from senseindex.training.multi import MULTI_FILE, train_multi
 from senseindex.training.sace import SACE_FILES, train_sace
 from senseindex.training.space import RESULT, TEACHER_FILE, train_space
-from senseindex.training.tutoring.adapt import adapted_layers
-from senseindex.training.tutoring.method import ADAPTED_FILE, tutor
 from senseindex.training.upper import UPPER_FILE, deepen
 
 _LICENCES = {
@@ -31,7 +29,6 @@ _LICENCES = {
     "FacebookAI/xlm-roberta-base": "MIT",
     "sentence-transformers/all-MiniLM-L6-v2": "Apache-2.0",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "Apache-2.0",
-    "openai-community/gpt2": "MIT",
     "WordNet 3.0": "WordNet licence",
     "WordNet's examples": "WordNet licence",
     "SemCor 3.0": "Princeton's SemCor licence",
@@ -82,7 +79,8 @@ def _distilled(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
     return manifest, paths | {name: second / name for name in STUDENT_FILES}
 
 
-def _with_student(recipe: Recipe, data: Dataset, base: Folder, stage: Path) -> Plan:
+def _refined(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
+    stage = refine(recipe, data, base)
     manifest, model = dict(base.manifest), recipe.table(Student).model
     encoder = _encoder(stage, manifest["space"], [], kind="student", model=model)
     manifest["encoders"] = {**manifest["encoders"], "student": encoder}
@@ -92,34 +90,9 @@ def _with_student(recipe: Recipe, data: Dataset, base: Folder, stage: Path) -> P
     return manifest, paths | {name: stage / name for name in STUDENT_FILES}
 
 
-def _refined(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
-    return _with_student(recipe, data, base, refine(recipe, data, base))
-
-
-def _tutored(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
-    """The frozen teacher's heads stay in the checkpoint, for the other methods to draw on."""
-    first, second = tutor(recipe, data, base)
-    manifest, paths = _with_student(recipe, data, base, second)
-    about = {
-        "kind": "pretrained",
-        "model": recipe.table(Teacher).model,
-        "layers": adapted_layers(recipe),
-        "heads": ADAPTED_FILE,
-    }
-    manifest["encoders"]["teacher"] = _encoder(first, manifest["space"], [ADAPTED_FILE], **about)
-    if (writer := recipe.table(Writer)).texts:
-        source = f"{writer.model} (text that it wrote)"
-        manifest["training_data"] = list(dict.fromkeys([*manifest["training_data"], source]))
-        manifest["licences"] |= _licences(source)
-    return manifest, paths | {ADAPTED_FILE: first / ADAPTED_FILE}
-
-
 def _deepened(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
-    stage, manifest, teacher = (
-        deepen(recipe, data, base),
-        dict(base.manifest),
-        recipe.table(Teacher),
-    )
+    stage = deepen(recipe, data, base)
+    manifest, teacher = dict(base.manifest), recipe.table(Teacher)
     about = {
         "kind": "pretrained",
         "model": teacher.model,
@@ -175,7 +148,6 @@ def train(recipe: Recipe, out: Path, checkpoint: str | os.PathLike[str] = "check
         "distil": _distilled,
         "refine": _refined,
         "deepen": _deepened,
-        "tutor": _tutored,
         "multi": _multilingual,
         "sace": _fine_tuned,
     }

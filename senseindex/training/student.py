@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from senseindex import scoring
-from senseindex.encoders.context import RECASE, SHAPES, WordPieces
+from senseindex.encoders.context import SHAPES, WordPieces
 from senseindex.encoders.graph import Graph
 from senseindex.encoders.pretrained import BaseModel, measure_ranges
 from senseindex.errors import InputError
@@ -23,10 +23,11 @@ from senseindex.scoring import normalise
 from senseindex.text import tags as layout
 from senseindex.training.exported import read_student
 from senseindex.training.lessons import Lesson, unit_labels, word_labels
-from senseindex.training.loop import Head, device, fit, load_body, packed_states
+from senseindex.training.loop import Head, device, fit, load_body
 from senseindex.training.tagging import UNKNOWN
 
 ROW = 128  # pieces; short passages share a row, and a mask keeps them apart
+_RECASE = (str.upper, str.lower, str.title)
 
 
 class Showing(NamedTuple):
@@ -38,7 +39,7 @@ class Showing(NamedTuple):
 
     def words(self) -> list[str]:
         words = self.lesson.item.words[self.skip :]
-        return words if self.recase < 0 else list(map(RECASE[self.recase], words))
+        return words if self.recase < 0 else list(map(_RECASE[self.recase], words))
 
 
 @dataclass
@@ -103,7 +104,15 @@ class StudentModel(nn.Module):
         piece, shape, position, owner_showing, word = torch.from_numpy(table).to(
             self.tags.weight.device
         )
-        states = packed_states(self.body, piece, shape, position, owner_showing)
+        mask = torch.where(
+            owner_showing[:, None, :, None] == owner_showing[:, None, None, :], 0.0, -1e4
+        )
+        states = [
+            self.body.embeddings(input_ids=piece, token_type_ids=shape, position_ids=position)
+        ]
+        for layer in self.body.encoder.layer:
+            state = layer(states[-1], mask)
+            states.append(state[0] if isinstance(state, tuple) else state)
         features = _mean_by(torch.cat(states[-2:], -1), word, words)
         summed = torch.cat([states[i] for i in summary_layers(len(states) - 1)], -1)
         summaries = _mean_by(summed, owner_showing, len(firsts))
@@ -177,7 +186,7 @@ def plan(
                 if passage.defines >= 0 and bare == number % 2 and ":" in words[:-1]
                 else 0
             )
-            recase = rng.randrange(len(RECASE)) if rng.random() < config.recased_share else -1
+            recase = rng.randrange(len(_RECASE)) if rng.random() < config.recased_share else -1
             when = (number + rng.random()) / passes % 1
             timed.append((when, Showing(lesson, skip, recase)))
     rows: list[list[Showing]] = []
@@ -247,7 +256,10 @@ class Objective:
         if links:
             starts, ends, truth = torch.tensor(links, device=outputs.tags.device).T
             logits = outputs.tags[starts, layout.HEAD_STARTS] + outputs.tags[ends, layout.HEAD_ENDS]
-            losses["links"] = link_loss(logits, truth)
+            total = functional.binary_cross_entropy_with_logits(
+                logits, truth.float(), reduction="sum"
+            )
+            losses["links"] = total / (len(links) + 8)
         return losses
 
     def __call__(self, model: StudentModel, rows: Sequence[Sequence[Showing]]) -> Tensor:
@@ -280,34 +292,25 @@ def tag_loss(logits: Tensor, upos: Tensor, classes: Tensor, particles: Tensor) -
     return torch.stack(losses).sum()
 
 
-def link_loss(logits: Tensor, truth: Tensor) -> Tensor:
-    total = functional.binary_cross_entropy_with_logits(logits, truth.float(), reduction="sum")
-    return total / (len(logits) + 8)
-
-
-def parameter_groups(model: StudentModel, head_learning_rate: float) -> list[dict[str, Any]]:
-    """The body without its word embeddings, and the new parts."""
-    embeddings = model.body.embeddings
-    words, shapes = embeddings.word_embeddings.weight, embeddings.token_type_embeddings.weight
-    body = [p for p in model.body.parameters() if p is not words and p is not shapes]
-    heads = [shapes, *(p for name, p in model.named_parameters() if not name.startswith("body."))]
-    return [{"params": body}, {"params": heads, "lr": head_learning_rate}]
-
-
 def train_student(
     model: StudentModel, objective: Objective, lessons: Sequence[Lesson], seed: int, state: Path
 ) -> None:
     config = objective.config
     rows = plan(lessons, config, model.pieces, seed)
     model.to(device())
-    groups = parameter_groups(model, config.head_learning_rate)
+    embeddings = model.body.embeddings
+    words, shapes = embeddings.word_embeddings.weight, embeddings.token_type_embeddings.weight
+    body = [p for p in model.body.parameters() if p is not words and p is not shapes]
+    heads = [shapes, *(p for name, p in model.named_parameters() if not name.startswith("body."))]
+    groups: list[dict[str, Any]] = [
+        {"params": body},
+        {"params": heads, "lr": config.head_learning_rate},
+    ]
     optimizers = [
         torch.optim.AdamW(
             groups, config.learning_rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True
         ),
-        torch.optim.SparseAdam(
-            [model.body.embeddings.word_embeddings.weight], config.learning_rate
-        ),
+        torch.optim.SparseAdam([words], config.learning_rate),
     ]
     size = config.batch_rows
     steps = -(-len(rows) // size)
