@@ -149,7 +149,7 @@ def test_multilingual_heads_train_into_the_space(root, built):
     recipe = root / "many.toml"
     recipe.write_text(
         f'extends = "tiny"\nmethod = "multi"\n[multi]\nmodel = "{root.as_posix()}/model"\n'
-        "layers = [[2]]\nhidden = 64\nepochs = 300\nlearning_rate = 1e-2\ndropout = 0\n"
+        "layers = [[1], [2]]\nhidden = 64\nepochs = 300\nlearning_rate = 1e-2\ndropout = 0\n"
         "share = { semcor = 1 }\n"
         'wordnets = []\nswitched_share = 0\n[index]\nencoder = "multi"\n'
     )
