@@ -131,7 +131,12 @@ def test_tokens():
     ]
 
 
-@given(st.lists(st.sampled_from([*PIECES, "Mr", "etc", "cannot", ",", "a", "B", "com", "1"])))
+@given(
+    st.lists(
+        st.sampled_from([*PIECES, "Mr", "etc", "cannot", "co", "www.", "com", *"aB1,@‘’“”–—…"])
+        | st.characters(codec="ascii")
+    )
+)
 def test_the_quick_way_to_tokens_matches_the_whole_pattern(parts):
     text = "".join(parts)
     assert tokenize(text) == [match.span() for match in regex.finditer(_ENGLISH, text)]

@@ -15,7 +15,7 @@ _TITLES = (
     "|Ave|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|vs|etc"
 )
 _LETTER = r"[\p{L}\p{N}\p{M}\u00ad\u200c]"
-_CLITIC = r"(?i:s|re|ve|ll|d|m)(?!\p{L})"
+_CLITIC = r"(?i:s|re|ve|ll|d|m)(?![\p{L}])"
 # Every repeat that can fail after it has run is bounded, so that time stays linear in the text.
 _ADDRESS = (
     r"(?:(?:https?|ftp)://|www\.)[^\s<>\"\p{C}]{0,2000}[\w/]"
@@ -23,21 +23,24 @@ _ADDRESS = (
     r"|[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.(?:com|org|net|edu|gov|io)\b(?:/[\w/.-]{0,500}\w)?"
 )
 _MARKUP = r"</?[a-z][a-z0-9]{0,9} ?/?>"  # or the "b" of "<b>" would be boron
-_COMMON = rf"{_ADDRESS}|{_MARKUP}|(?:\p{{L}}\.){{2,}}|\d+(?:[.,:/]\d+)+"
+_COMMON = rf"{_ADDRESS}|{_MARKUP}|(?:[\p{{L}}]\.){{2,}}|\d+(?:[.,:/]\d+)+"
 _REST = r"\.{2,}|-{2,}|[!?]+|``|''|[\ud800-\udfff\p{Co}\p{Cn}]|(?![\s\p{C}])\X"
-# Nearly every English token is one of these, which `re` finds in half the time of the whole pattern.
+# Nearly every English token is one of these, so they are tried first.
 _PLAIN = r"(?![Cc]annot)(?:[A-Za-z]+(?=[ ,;])|(?!vs|etc)[a-z]+(?=\.(?: |$)))|[,;.](?= |$)"
-_PLAIN_OR_STOP = re.compile(f" ?({_PLAIN})?")
 _ENGLISH = (
     rf"{_PLAIN}|{_COMMON}|(?:{_TITLES})\.|[A-HJ-Z]\.(?= [A-Z])"
     rf"|(?i:[a-z]{{1,6}}(?=n['’]t\b)|n['’]t\b|can(?=not\b))|(?<=[\w.])['’]{_CLITIC}"
-    rf"|(?i:e|co|re|non|pre|anti|semi)-\p{{L}}{_LETTER}*"
-    rf"|[\p{{L}}\p{{N}}]{_LETTER}*(?:['’](?!{_CLITIC})\p{{L}}{_LETTER}*)*|{_REST}"
+    rf"|(?i:e|co|re|non|pre|anti|semi)-[\p{{L}}]{_LETTER}*"
+    rf"|[\p{{L}}\p{{N}}]{_LETTER}*(?:['’](?!{_CLITIC})[\p{{L}}]{_LETTER}*)*|{_REST}"
 )
 _OTHER = (
-    rf"{_COMMON}|(?i:[cdjlmnst]|qu|un|(?:d[ae]|[an]e?|su|que)ll|(?:jus|lors|puis)qu)['’](?=\p{{L}})"
-    rf"|[\p{{L}}\p{{N}}]{_LETTER}*(?:[-·ʼ]\p{{L}}{_LETTER}*)*|{_REST}"
+    rf"{_COMMON}|(?i:[cdjlmnst]|qu|un|(?:d[ae]|[an]e?|su|que)ll|(?:jus|lors|puis)qu)['’](?=[\p{{L}}])"
+    rf"|[\p{{L}}\p{{N}}]{_LETTER}*(?:[-·ʼ][\p{{L}}]{_LETTER}*)*|{_REST}"
 )
+# Most English text has only ASCII and these marks. There `re` can stand in for `regex`, at twice
+# the speed, once Unicode's classes are spelt out.
+_UNUSUAL = re.compile("[^\0-\x7f‘’“”–—…]")
+_SPELT_OUT = {r"\p{L}": "A-Za-z", r"\p{N}": "0-9", r"\p{C}": r"\0-\x1f\x7f", r"\X": "."}
 _ENDS = frozenset(".!?…。！？؟।")
 _CLOSERS = frozenset("\"'”’)]»」』")
 _NO_SPACE_BEFORE = frozenset(
@@ -52,25 +55,21 @@ def _pattern(source: str) -> regex.Pattern[str]:
     return regex.compile(source)
 
 
+@cache
+def _usual_english() -> re.Pattern[str]:
+    source = re.sub(r"\\p{\w+}|\\X", lambda match: _SPELT_OUT.get(match[0], ""), _ENGLISH)
+    return re.compile(rf"(?=\S)(?:{source})")
+
+
 def tokenize(text: str, *, english: bool = True) -> list[Span]:
     """The spans of the tokens. White space and control characters belong to none.
 
     >>> [("It's ok."[a:b]) for a, b in tokenize("It's ok.")]
     ['It', "'s", 'ok', '.']
     """
-    if not english:
-        return [match.span() for match in _pattern(_OTHER).finditer(text)]
-    spans, at = [], 0
-    while True:
-        for plain in _PLAIN_OR_STOP.finditer(text, at):
-            if not plain.lastindex:
-                break
-            spans.append(plain.span(1))
-        other = plain.end() < len(text) and _pattern(_ENGLISH).search(text, plain.end())
-        if not other:
-            return spans
-        spans.append(other.span())
-        at = other.end()
+    if english and (text.isascii() or not _UNUSUAL.search(text)):
+        return [match.span() for match in _usual_english().finditer(text)]
+    return [match.span() for match in _pattern(_ENGLISH if english else _OTHER).finditer(text)]
 
 
 def spacing(spans: Sequence[Span]) -> Iterator[bool]:
