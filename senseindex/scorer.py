@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from math import exp
+from operator import add
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _LONGEST = 1.05  # no stored vector, rounded to four bits, has an inner product 
 class Scorer:
     def __init__(self, inventory: Inventory, settings: Settings) -> None:
         self._inventory, self._settings = inventory, settings
+        self._is_plain = not settings.attention and settings.try_again == "off"
 
     def probabilities(self, q: Array, candidates: Sequence[Candidates]) -> list[list[float]]:
         """Each mention's candidates' probabilities, for unit vectors `q` [mentions, width].
@@ -28,6 +30,8 @@ class Scorer:
         The candidates of all mentions lie end to end in one array. What is done for one mention at
         a time is done on lists: on a few numbers, a call to numpy costs more than the work.
         """
+        if self._is_plain:
+            return self._plain(q, candidates)
         settings, owned, all_rows, all_priors = self._settings, [], [], []
         for number, own in enumerate(candidates):
             owned += [number] * len(own.rows)
@@ -55,6 +59,20 @@ class Scorer:
                 logits[at] = scoring.logits(mixed, settings.scale, priors[at])
                 scores = logits.tolist()
         return [_softmax(scores[first:last]) for first, last in spans]
+
+    def _plain(self, q: Array, candidates: Sequence[Candidates]) -> list[list[float]]:
+        """Without attention and try-again, a word with one candidate needs no vector."""
+        rows: list[int] = []
+        owners: list[int] = []
+        for number, own in enumerate(candidates):
+            if len(own.rows) > 1:
+                rows += own.rows
+                owners += [number] * len(own.rows)
+        scores = iter(self._inventory.vectors.compare(rows, q * self._settings.scale, owners))
+        return [
+            _softmax(list(map(add, own.priors, scores))) if len(own.rows) > 1 else [1.0]
+            for own in candidates
+        ]
 
     def _attend(
         self, q: Array, v: Array, rows: Array, owners: Array, chosen: Array, similarity: Array

@@ -65,10 +65,20 @@ class Vectors:
 
         This takes two thirds of its time, and wakes no threads to spin against onnxruntime's.
         """
-        vectors: Array = _PAIRS.take(self._codes.take(rows, axis=0)).view(np.float32)
-        vectors = vectors[:, : self.width] * self._range
+        vectors: Array = self._shares(rows) * self._range
         vectors += self._least
         return vectors
+
+    def _shares(self, rows: Any) -> Array:
+        shares: Array = _PAIRS.take(self._codes.take(rows, 0)).view(np.float32)
+        return shares[:, :-1] if self.width % 2 else shares
+
+    def compare(self, rows: list[int], queries: Array, owners: list[int]) -> list[float]:
+        """Each row's inner product with its owner's query, less an amount that depends on the query
+        alone. A softmax does not see that amount, and no vector has to be decoded in full."""
+        weights = (queries * self._range).take(owners, 0)
+        products: list[float] = np.vecdot(self._shares(rows), weights).tolist()
+        return products
 
     def all(self) -> Array:
         vectors: Array = self.index.reconstruct_n(0, len(self))
