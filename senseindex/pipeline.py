@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial, reduce
 from itertools import chain, islice
+from operator import add
 from typing import NamedTuple
+
+import numpy as np
 
 from senseindex.candidates import Analyzer, Given
 from senseindex.encoders.context import Encoder
 from senseindex.results import Document, Scored
 from senseindex.scorer import Scorer
-from senseindex.scoring import normalise
 from senseindex.settings import Settings
 from senseindex.store.inventory import Inventory
 from senseindex.text.context import Window, windows
@@ -44,16 +46,20 @@ class Pipeline:
     ) -> None:
         """`encoder` gives the context encoder for a number of threads."""
         self.analyzer, self.settings = analyzer, settings
-        self._inventory, self._encoder, self._threads = inventory, encoder, threads
+        self._inventory, self._encoder, self._threads = inventory, cache(encoder), threads
         self._scorer = Scorer(inventory, settings)
 
     def run(self, tokens: Tokens, only: int | None = None) -> Document:
         """Annotate every window, or `only` the one that has that token."""
         text, spans, given, sentences = tokens
         words = [text[a:b] for a, b in spans]
-        if sentences is None:
-            sentences = split_sentences(text, spans, words)
-        parts = list(windows(words, sentences, self.settings.context, self.settings.window))
+        mode, size = self.settings.context, self.settings.window
+        if sentences is None and mode == "window" and 0 < len(words) <= size:
+            parts = [Window((0, len(words)), ((0, len(words)),))]  # wherever its sentences end
+        else:
+            if sentences is None:
+                sentences = split_sentences(text, spans, words)
+            parts = list(windows(words, sentences, mode, size))
         if only is not None:
             parts = [part for part in parts if part.own[0] <= only < part.own[1]]
         tags, scored = ["X"] * len(words), []
@@ -112,7 +118,8 @@ class Pipeline:
         q = vectors.take([places[0] for places, _ in targets], axis=0)
         for number, (places, _) in enumerate(targets):
             if len(places) > 1:
-                q[number] = normalise(vectors[list(places)].sum(axis=0))
+                total = reduce(add, map(vectors.__getitem__, places))
+                q[number] = total * (float(np.vecdot(total, total)) + 1e-12) ** -0.5
         chances = self._scorer.probabilities(q, [candidates for _, candidates in targets])
         best = [row.index(max(row)) for row in chances]
         return names, Scored(first, targets, q, chances, best)

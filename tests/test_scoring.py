@@ -13,6 +13,7 @@ from senseindex import scoring
 from senseindex.building.gloss import attend_to_neighbours
 from senseindex.candidates import Candidates
 from senseindex.languages.english import English
+from senseindex.memo import Memo
 from senseindex.scorer import Scorer
 from senseindex.store.arrays import Table
 from senseindex.store.clusters import Clusters
@@ -143,11 +144,28 @@ def test_faiss_search_matches_a_plain_scan(index):
     assert set(best) <= set(index._inventory.quick_search.rows(query[None], 24)[0])
 
 
-@given(st.text("abeGinSt", min_size=1, max_size=5))
+@given(st.text("abeGinSt19", min_size=1, max_size=5))
 def test_cached_word_pieces_match_the_tokenizer(index, word):
     pieces = index._encoders.student(1).pieces
     words = ["Unbelievably", "café", ",", "3.50", "BANK", word]
     assert pieces.inputs(words)[0] == pieces._tokenizer.encode(" ".join(words)).ids
+
+
+@given(st.lists(st.sampled_from(["a", "Bank", "UNBELIEVABLY", "xQ" * 50])), st.sampled_from([1, 9]))
+def test_the_table_of_pieces_matches_plain_lists(index, some, times):
+    pieces, words = index._encoders.student(1).pieces, (some * times)[:400]
+    splits = [pieces.split(word[:60]) for word in words]
+    most = max(n for n in range(1, 9) if sum(len(ids[:n]) for ids, _ in splits) <= 510)
+    rows = [[*own, i] for i, x in enumerate(splits) for own in list(zip(*x, strict=True))[:most]]
+    assert pieces.table(words).T.tolist() == [[pieces.first, 0, -1], *rows, [pieces.last, 0, -1]]
+
+
+@given(st.lists(st.text("ab", max_size=4)))
+def test_a_memo_answers_as_its_function_does_and_stays_small(words):
+    memo = Memo(str.upper, 3, 2)
+    for word in words:
+        assert memo[word] == word.upper()
+        assert len(memo) <= 3 and (word in memo) == (len(word) <= 2)
 
 
 @given(st.sampled_from(["bank", "Geese", "took", "runnin", "flies", "Men", "axes", "New", "baked"]))

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
+from array import array
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from operator import mul
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from tokenizers import Tokenizer
+from tokenizers.models import WordPiece
 
 from senseindex.encoders.session import open_session
+from senseindex.memo import Memo
 from senseindex.types import Array
 
 MOST_PIECES = 510  # in a window, besides the two special pieces
@@ -50,42 +53,58 @@ def load_tokenizer(path: Path) -> Tokenizer:
     return tokenizer
 
 
+def _packed(*numbers: int) -> bytes:
+    return array("q", numbers).tobytes()
+
+
+_NUMBERS = list(map(_packed, range(MOST_PIECES)))
+
+
 class WordPieces:
     """WordPiece splits each word by itself, so each spelling needs splitting only once."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
+        self._tokenizer, self._model = tokenizer, tokenizer.model
         self.first, self.last = tokenizer.encode("").ids
         self._unknown = tokenizer.token_to_id("[UNK]") or 0
-        self._uncased = tokenizer.encode("The", add_special_tokens=False).tokens == ["the"]
-        self.split = lru_cache(30_000)(self._split)
+        uncased = tokenizer.encode("The", add_special_tokens=False).tokens == ["the"]
+        self._is_simple = uncased and isinstance(self._model, WordPiece)
+        self._known = Memo(self._pack, 30_000, WORD_CHARACTERS)
+        self._edges = [_packed(self.first), _packed(self.last, 0), _packed(0, -1), _packed(-1)]
 
-    def _split(self, word: str) -> tuple[list[int], list[int]]:
+    def split(self, word: str) -> tuple[list[int], list[int]]:
         """A word's pieces, and its shape once for each."""
-        if self._uncased and word.isascii() and word.isalpha():
-            whole = self._tokenizer.token_to_id(word.lower())  # a tenth of the time of `encode`
-            if whole is not None:
-                return [whole], [shape(word)]
-        ids = self._tokenizer.encode(readable(word), add_special_tokens=False).ids
+        if self._is_simple and word.isascii() and word.isalnum():  # nothing to normalise
+            ids = [piece.id for piece in self._model.tokenize(word.lower())]
+        else:
+            ids = self._tokenizer.encode(readable(word), add_special_tokens=False).ids
         ids = ids[:WORD_PIECES] or [self._unknown]
         return ids, [shape(word)] * len(ids)
 
-    def inputs(self, words: Sequence[str]) -> tuple[list[int], list[int], list[int]]:
-        """For each piece: its id, its word's shape, and its word's number or -1."""
-        if max(map(len, words), default=0) > WORD_CHARACTERS:
-            words = [word[:WORD_CHARACTERS] for word in words]
-        splits = list(map(self.split, words))
-        most = WORD_PIECES
+    def _pack(self, word: str) -> tuple[bytes, bytes, int]:
+        ids, shapes = self.split(word[:WORD_CHARACTERS])
+        return _packed(*ids), _NUMBERS[shapes[0]] * len(ids), len(ids)
+
+    def table(self, words: Sequence[str]) -> Array:
+        """[3, pieces] each piece's id, its word's shape, and its word's number or -1.
+
+        It is joined from bytes, since numpy is slow to read lists.
+        """
+        known, most = list(map(self._known.__getitem__, words)), WORD_PIECES
         while True:
-            ids, shapes, owners = [self.first], [0], [-1]
-            for number, (own, kinds) in enumerate(splits):
-                ids += own
-                shapes += kinds
-                owners += [number] * len(own)
-            if len(ids) <= MOST_PIECES + 1:
-                return [*ids, self.last], [*shapes, 0], [*owners, -1]
+            ids, shapes, counts = zip(*known, strict=True) if known else ((), (), ())
+            if sum(counts) <= MOST_PIECES:
+                break
             most -= 1
-            splits = [(own[:most], kinds[:most]) for own, kinds in splits]
+            known = [(a[: 8 * most], b[: 8 * most], min(count, most)) for a, b, count in known]
+        a, b, c, d = self._edges  # the special pieces' entries, before, between and after the rows
+        joined = b"".join([a, *ids, b, *shapes, c, *map(mul, _NUMBERS, counts), d])
+        return np.frombuffer(joined, np.int64).reshape(3, -1)
+
+    def inputs(self, words: Sequence[str]) -> tuple[list[int], list[int], list[int]]:
+        """The rows of `table`."""
+        ids, shapes, owners = self.table(words).tolist()
+        return ids, shapes, owners
 
 
 class Student:
@@ -96,7 +115,7 @@ class Student:
         self.pieces = WordPieces(load_tokenizer(tokenizer))
 
     def feed(self, words: Sequence[str]) -> dict[str, Array]:
-        table = np.array(self.pieces.inputs(words), np.int64)
+        table = self.pieces.table(words)
         return {"ids": table[:1], "shapes": table[1:2], "owners": table[2]}
 
     def encode(self, words: Sequence[str], spaced: Iterable[bool] = ()) -> list[Array]:

@@ -144,7 +144,7 @@ class English(Spellings):
                 following, expression = forms[at + 1].bases, None
                 if form.followers and not (following and form.followers.isdisjoint(following)):
                     expression = self._expression(words, forms, tags, at)
-                if not following and (not expression or _is_verb(expression[1])):
+                if words[at + 1] in HYPHENS and (not expression or _is_verb(expression[1])):
                     expression = self._closed_up(words, tags, at) or expression
                 if expression:
                     found[at], after = expression, expression[0][-1] + 1

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from senseindex import scoring
 from senseindex.candidates import Candidates, Target
+from senseindex.memo import Memo
 from senseindex.settings import Settings
 from senseindex.store.lexicon import Entry, Words, word_key
 from senseindex.text.morphology import INFLECTED_ENDS, regular_bases, strip_accents
@@ -47,16 +48,15 @@ def _still_possible(classes: str, inflects: str) -> str:
 class Spellings:
     def __init__(self, words: Words, settings: Settings) -> None:
         self._words, self._settings = words, settings
-        self._form = lru_cache(30_000)(self._analyse)
+        self._form = Memo(self._analyse, 30_000, LONGEST_WORD)
         self._exact = lru_cache(10_000)(self.lemma_candidates)
         self._prior = lru_cache(None)(self._find_prior)
 
     def form(self, word: str) -> Form:
-        return self._form(word) if len(word) <= LONGEST_WORD else _NO_FORM
+        return self._form[word]
 
     def forms(self, words: Sequence[str]) -> list[Form]:
-        usual = max(map(len, words), default=0) <= LONGEST_WORD
-        return list(map(self._form if usual else self.form, words))
+        return list(map(self._form.__getitem__, words))
 
     def _find_prior(self, count: float, rank: int) -> float:
         settings = self._settings
@@ -102,7 +102,7 @@ class Spellings:
         return [e for k in self._bases(plain, pos) for e in get(k).entries if e.pos == pos]
 
     def _analyse(self, word: str) -> Form:
-        key = word_key(word)
+        key = word_key(word) if len(word) <= LONGEST_WORD else ""
         if not key:
             return _NO_FORM
         record, is_plain = self._words.get(key), word.isalpha()

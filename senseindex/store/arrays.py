@@ -16,8 +16,7 @@ from senseindex.types import Array
 
 _DTYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U8": "u1", "U16": "<u2", "I32": "<i4",
            "U32": "<u4", "I64": "<i8"}  # fmt: skip
-
-
+_LOW_BITS = 19
 _parse = json.JSONDecoder().raw_decode  # half the time of json.loads, on short records
 
 
@@ -76,14 +75,20 @@ class Table:
         self._records = Records(arrays, name)
         self._hashes = _scalars(arrays[f"{name}.hashes"])
         self._places = _scalars(arrays[f"{name}.places"])
+        # Where each value of a hash's top bits starts, so that a search touches one line of memory.
+        edges = np.arange(2 ** (32 - _LOW_BITS), dtype=np.uint32) << _LOW_BITS
+        starts = np.append(arrays[f"{name}.hashes"].searchsorted(edges), len(self._hashes))
+        self._starts = _scalars(starts.astype(np.uint32))
 
     def __len__(self) -> int:
         return len(self._records)
 
     def get(self, key: str) -> Any:
         wanted = _hash(key)
-        at = bisect_left(self._hashes, wanted)
-        while at < len(self._hashes) and self._hashes[at] == wanted:
+        top = wanted >> _LOW_BITS
+        end = self._starts[top + 1]
+        at = bisect_left(self._hashes, wanted, self._starts[top], end)
+        while at < end and self._hashes[at] == wanted:
             stored, value = self._records[self._places[at]]
             if stored == key:
                 return value

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from senseindex.memo import Memo
 from senseindex.store.arrays import Records, Table, map_arrays, save_arrays
 from senseindex.text.morphology import fold
 
@@ -66,7 +67,7 @@ class Words:
 
     def __init__(self, table: Table) -> None:
         self.table = table
-        self.get = lru_cache(50_000)(self._get)
+        self.get = Memo(self._get, 50_000, 200).__getitem__
 
     def _get(self, key: str) -> WordRecord:
         value = self.table.get(key)
