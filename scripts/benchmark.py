@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from operator import itemgetter
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -96,7 +97,25 @@ def start_seconds() -> tuple[float, float]:
     return ours, imports
 
 
-def _sentences_table(found: dict[str, Any], sentences: Path, only: tuple[str, ...]) -> None:
+def middle_runs(names: list[str], sentences: Path, rounds: int) -> dict[str, dict[str, Any]]:
+    """Each system's run with the middle median, by threads.
+
+    A shared host's speed drifts over minutes, so every system has its turn in every round.
+    """
+    names = [name for name in names if in_new_process(name, 1, 10**6, sentences)]  # fills caches
+    runs: dict[str, dict[str, list[Any]]] = {name: {"1": [], "2": []} for name in names}
+    for _ in range(rounds):
+        for name in names:
+            for threads, own in runs[name].items():
+                own.append(in_new_process(name, threads, STRIDES[name], sentences))
+    return {
+        name: {n: sorted(own, key=itemgetter("median"))[rounds // 2] for n, own in both.items()}
+        for name, both in runs.items()
+        if all(map(all, both.values()))
+    }
+
+
+def _sentences_table(systems: dict[str, Any], timed: dict[str, dict[str, Any]]) -> None:
     print_header(
         "system",
         "threads",
@@ -109,19 +128,9 @@ def _sentences_table(found: dict[str, Any], sentences: Path, only: tuple[str, ..
         "size MB",
         "F1",
     )
-    systems = found.setdefault("systems", {})
-    for name, stride in STRIDES.items():
-        if only and name not in only:
-            continue
-        in_new_process(name, 1, 10**6, sentences)  # fills the caches
-        runs = {
-            str(threads): in_new_process(name, threads, stride, sentences) for threads in (1, 2)
-        }
-        if not all(runs.values()):
-            continue
+    for name, runs in timed.items():
         systems[name] = {"f1": accuracy(name), "published": name in PUBLISHED, **runs}
         for threads, run in runs.items():
-            assert run
             speed = (f"{run['median']:.2f}", run["p99"], round(run["words"]), f"{run['start']:.2f}")
             print_row(
                 name,
@@ -184,14 +193,16 @@ def _scaling_table(lines: list[str], longest: int) -> None:
 )
 @click.option("--system", "only", multiple=True, type=click.Choice(list(STRIDES)))
 @click.option("--longest", default=10_000_000, help="Characters in the longest text.")
-def main(parts: tuple[str, ...], only: tuple[str, ...], longest: int) -> None:
+@click.option("--rounds", default=3, type=click.IntRange(1), help="Runs of each system.")
+def main(parts: tuple[str, ...], only: tuple[str, ...], longest: int, rounds: int) -> None:
     """Run every part, or those that are named."""
     found = json.loads(OUT.read_text()) if OUT.exists() else {}
     sentences = cache.cached(cache.home() / "benchmark" / "sentences.json", write_sentences)
     lines = common.sentences(data_path(ALL))
 
     def each_sentence() -> None:
-        _sentences_table(found, sentences, only)
+        timed = middle_runs(list(only or STRIDES), sentences, rounds)
+        _sentences_table(found.setdefault("systems", {}), timed)
         _ratios(found["systems"])
         OUT.write_text(json.dumps(found) + "\n")
 
