@@ -1,0 +1,1 @@
+"""Tools that extend and check the written corpus in `build/corpus`."""
