@@ -14,7 +14,7 @@ from scripts import common
 from scripts.common import ALL, difference, print_header, print_row, recall, results
 from senseindex import SenseIndex
 from senseindex.building.index import derive
-from senseindex.recipe import data_path
+from senseindex.building.recipe import data_path
 
 _TIMED_SENTENCES = 60
 CHANGES: dict[str, dict[str, Any]] = {

@@ -19,22 +19,22 @@ from torch import Tensor
 from scripts.amuse_head import train_amuse
 from scripts.common import ALL, difference, print_header, print_row
 from senseindex import scoring
-from senseindex.recipe import Data, Recipe, Teacher
-from senseindex.training.dataset import Dataset, load_dataset
-from senseindex.training.instances import Choices
-from senseindex.training.space import Material
-from senseindex.training.usage import pooled_features
+from senseindex.building.recipe import Data, Recipe, Teacher
+from senseindex.training.data.dataset import Dataset, load_dataset
+from senseindex.training.data.instances import Choices
+from senseindex.training.teacher.train import TeacherData
+from senseindex.training.teacher.usage import pooled_features
 
 EPOCHS = 1
 Model = Callable[[Tensor, Choices], Tensor]  # the logits of some instances' candidates
 
 
 class Trials:
-    def __init__(self, config: Teacher, data: Dataset, material: Material) -> None:
-        self.config, self.data, self.material = config, data, material
+    def __init__(self, config: Teacher, data: Dataset, teacher_data: TeacherData) -> None:
+        self.config, self.data, self.teacher_data = config, data, teacher_data
         self._base: list[bool] = []
         self._folds: tuple[Any, list[Any]] = (None, [])
-        self._defined = material.usage.defined
+        self._defined = teacher_data.usage.defined
         passages = [passage for group in data.groups.values() for passage in group]
         # The Gloss Corpus's files here are those of verbs and adverbs; links tag the rest.
         linked = [p.defines >= 0 and data.wordnet.synsets[p.defines].pos in "na" for p in passages]
@@ -43,19 +43,19 @@ class Trials:
         ]
 
     def numbers(self, without: tuple[str, ...] = ()) -> Tensor:
-        instances = self.material.instances
+        instances = self.teacher_data.instances
         kept = torch.tensor([source not in without for source in self._sources])
         return instances.training[kept[instances.passage[instances.training]]]
 
     def teacher(self, state: Path, without: tuple[str, ...] = (), **changes: Any) -> Model:
-        usage, numbers = self.material.usage, self.numbers(without)
+        usage, numbers = self.teacher_data.usage, self.numbers(without)
         usage.defined = self._defined * ("gloss" not in without)
         if self._folds[0] != without:
             self._folds = without, []  # frees the last ones first
-            self._folds = without, [*self.material.folds(numbers), usage.evidence(numbers)]
+            self._folds = without, [*self.teacher_data.folds(numbers), usage.evidence(numbers)]
         *folds, evidence = self._folds[1]
         config = replace(self.config, **{"epochs": EPOCHS, "related_loss": 0, **changes})
-        model = self.material.teach(config, numbers, folds, state)
+        model = self.teacher_data.teach(config, numbers, folds, state)
 
         def logits(batch: Tensor, choices: Choices) -> Tensor:
             rows, places = choices.rows.unique(return_inverse=True)
@@ -68,16 +68,16 @@ class Trials:
         return logits
 
     def amuse(self, state: Path) -> Model:
-        x = pooled_features(self.data, self.material.features)[0].chunk(len(self.config.layers), 1)[
-            -1
-        ]
-        above, beside = map(torch.from_numpy, self.material.usage.tables)
+        x = pooled_features(self.data, self.teacher_data.features)[0].chunk(
+            len(self.config.layers), 1
+        )[-1]
+        above, beside = map(torch.from_numpy, self.teacher_data.usage.tables)
         related = torch.cat([above[:, :2], beside[:, :4]], 1)
-        model = train_amuse(x, self.material.instances, self.numbers(), related, state)
+        model = train_amuse(x, self.teacher_data.instances, self.numbers(), related, state)
         return lambda batch, choices: model(x[batch], choices.rows)
 
     def row(self, name: str, train: Callable[..., Model], **options: Any) -> None:
-        instances, began = self.material.instances, time.perf_counter()
+        instances, began = self.teacher_data.instances, time.perf_counter()
         torch.manual_seed(0)
         with TemporaryDirectory() as folder:
             model = train(Path(folder, "state"), **options)
@@ -101,7 +101,7 @@ def prepare() -> Trials:
     data = load_dataset(
         replace(wanted, development=[*wanted.development, ALL], gloss_relatives=True)
     )
-    return Trials(config, data, Material(config, data))
+    return Trials(config, data, TeacherData(config, data))
 
 
 def main() -> None:

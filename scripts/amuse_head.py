@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from senseindex.training.instances import Instances
+from senseindex.training.data.instances import Instances
 from senseindex.training.loop import CheapDropout, fit, shuffled_batches
 
 _HIDDEN, _BATCH, _EPOCHS = 512, 512, 3

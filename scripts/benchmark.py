@@ -20,10 +20,11 @@ import click
 
 from scripts import common, timing
 from scripts.common import ALL, print_header, print_row
-from senseindex import SenseIndex, cache
-from senseindex.formats.source import Source
+from senseindex import SenseIndex
+from senseindex._util import cache
+from senseindex._util.source import Source
+from senseindex.building.recipe import data_path
 from senseindex.formats.unified import gold_path, read_keys, read_texts
-from senseindex.recipe import data_path
 
 OUT = Path(__file__).parents[1] / "docs" / "benchmark.json"
 # Every nth sentence is timed, so that slow systems finish. Ratios compare the same sentences.

@@ -17,7 +17,7 @@ import psutil
 from scripts import common
 from scripts.common import ALL, print_header, print_row
 from senseindex import SenseIndex
-from senseindex.recipe import data_path
+from senseindex.building.recipe import data_path
 
 
 def seconds(*arguments: object) -> float:
@@ -31,7 +31,7 @@ def seconds(*arguments: object) -> float:
 def memory(count: int = 1_000_000) -> None:
     """Each text has a lemma from all of WordNet and a number of its own, to fill every cache."""
     index, rng = SenseIndex.load(threads=1), random.Random(0)
-    lemmas = [record.lemmas[0].replace("_", " ") for record in index._inventory.lexicon.records()]
+    lemmas = [record.lemmas[0].replace("_", " ") for record in index._store.lexicon.records()]
     texts = (f"{rng.choice(lemmas)} {number}" for number in range(count))
     print_header("texts", "MB")
     for number, document in enumerate(index.annotate_many(texts), 1):
@@ -57,7 +57,7 @@ def workers(count: int = 12_000) -> None:
 def building(count: int = 1_000) -> None:
     """The new senses borrow WordNet's definitions, and two examples each."""
     rows = [("lemma", "pos", "definition", "examples")]
-    for record in SenseIndex.load()._inventory.lexicon.records():
+    for record in SenseIndex.load()._store.lexicon.records():
         examples = [text for text in record.examples if record.lemmas[0] in text.split()]
         if len(examples) > 1 and len(rows) <= count:
             rows.append((record.lemmas[0], record.pos, record.definition, "|".join(examples[:2])))

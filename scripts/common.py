@@ -9,11 +9,12 @@ from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 
-from senseindex import SenseIndex, cache
-from senseindex.evaluation import Outcome, outcomes
-from senseindex.formats.source import Source
+from senseindex import SenseIndex
+from senseindex._util import cache
+from senseindex._util.source import Source
+from senseindex.building.recipe import Data, Recipe, data_path
+from senseindex.formats.evaluation import Outcome, outcomes
 from senseindex.formats.unified import read_texts
-from senseindex.recipe import Data, Recipe, data_path
 from senseindex.text.tokens import join_tokens, tokenize
 
 ALL = "english/ALL/ALL.data.xml"
@@ -35,7 +36,7 @@ def held_out_semcor() -> Path:
     path = cache.home() / "development" / "held-out.data.xml"
 
     def write(scratch: Path) -> None:
-        from senseindex.training.dataset import load_dataset
+        from senseindex.training.data.dataset import load_dataset
 
         data = load_dataset(Recipe.load("en-small").table(Data))
         documents, keys = dict[str, list[str]](), list[str]()
@@ -71,7 +72,8 @@ def english_development() -> dict[str, Path]:
 
 def remember_encodings() -> None:
     """Run each encoder once on each window, however many settings are then tried."""
-    from senseindex.encoders.context import Pretrained, Student
+    from senseindex.encoders.pretrained import PretrainedEncoder
+    from senseindex.encoders.student import StudentEncoder
 
     def remembering(encode: Any) -> Any:
         known: dict[Any, Any] = {}
@@ -84,7 +86,7 @@ def remember_encodings() -> None:
 
         return wrapper
 
-    for kind in (Student, Pretrained):
+    for kind in (StudentEncoder, PretrainedEncoder):
         kind.encode = remembering(kind.encode)  # type: ignore[method-assign]
 
 

@@ -17,8 +17,8 @@ import psutil
 from scripts import common
 from scripts.common import ALL, print_header, print_row
 from senseindex import SenseIndex
-from senseindex.encoders.session import usable_cpus
-from senseindex.recipe import data_path
+from senseindex._util.cpus import usable_cpus
+from senseindex.building.recipe import data_path
 
 CLIENTS = 32
 

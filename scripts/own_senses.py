@@ -24,15 +24,15 @@ import numpy as np
 from scripts import common
 from scripts.common import ALL, print_header, print_row
 from senseindex import Mention, Sense, SenseIndex, scoring
-from senseindex.building.additions import Evidence, Mix
+from senseindex._util.source import Source
+from senseindex._util.types import Array
+from senseindex.building.additions import Mix, SenseEmbedder
 from senseindex.building.index import derive
-from senseindex.formats.source import Source
+from senseindex.building.recipe import data_path
 from senseindex.formats.unified import annotate_text, gold_path, read_keys, read_texts
-from senseindex.recipe import data_path
 from senseindex.store.folder import Folder, writing
-from senseindex.store.inventory import LEXICON
 from senseindex.store.lexicon import Lexicon
-from senseindex.types import Array
+from senseindex.store.senses import LEXICON
 
 HIDDEN = 200
 Word = tuple[str, str]  # lemma and WordNet's part of speech
@@ -67,7 +67,7 @@ def uses(index: SenseIndex, paths: Sequence[Path]) -> list[Use]:
 def choose(index: SenseIndex, found: Sequence[Use]) -> dict[Word, Hidden]:
     """At random, one sense a word: seen in SemCor, used in the text, and with two examples."""
     evidence, options = (
-        Evidence(index),
+        SenseEmbedder(index),
         sorted({(use.word, name) for use in found for name in use.gold}),
     )
     random.Random(0).shuffle(options)
@@ -76,7 +76,7 @@ def choose(index: SenseIndex, found: Sequence[Use]) -> dict[Word, Hidden]:
         sense = index.sense(name)
         counts = {
             r: n
-            for e in index._inventory.lexicon.entries(lemma)
+            for e in index._store.lexicon.entries(lemma)
             if e.pos == pos
             for r, n, _ in e.senses
         }
@@ -105,7 +105,7 @@ def shares(found: Sequence[Use], hidden: dict[Word, Hidden], answers: Sequence[s
 
 def tune(index: SenseIndex, found: Sequence[Use], hidden: dict[Word, Hidden]) -> None:
     """Every mix of a grid, scored by the same equations but without building an index for each."""
-    evidence, settings, inventory, table = Evidence(index), index.settings, index._inventory, []
+    evidence, settings, inventory, table = SenseEmbedder(index), index.settings, index._store, []
     rest = {}
     for (lemma, pos), own in hidden.items():
         senses = next(e.senses for e in inventory.lexicon.entries(lemma) if e.pos == pos)
@@ -152,7 +152,7 @@ def tune(index: SenseIndex, found: Sequence[Use], hidden: dict[Word, Hidden]) ->
 
 
 def rebuilt(index: SenseIndex, hidden: dict[Word, Hidden], work: Path) -> dict[str, SenseIndex]:
-    shipped, lexicon = Folder.open("en-small"), index._inventory.lexicon
+    shipped, lexicon = Folder.open("en-small"), index._store.lexicon
     records, entries, exceptions = lexicon.contents()
     for entry in entries:
         if own := hidden.get((entry.lemma, entry.pos)):

@@ -10,11 +10,11 @@ from statistics import mean
 from scripts import common
 from scripts.common import ALL, corpus, print_header, print_row, recall, results
 from senseindex import ResourceError, SenseIndex
-from senseindex.evaluation import report
+from senseindex.building.recipe import data_path
+from senseindex.candidates.lemmas import NO_SIMPLEMMA
 from senseindex.formats.conllu import read_sentences
-from senseindex.languages.codes import LANGUAGES
-from senseindex.languages.lemmas import NO_SIMPLEMMA
-from senseindex.recipe import data_path
+from senseindex.formats.evaluation import report
+from senseindex.text.languages import LANGUAGES
 
 GROUPS = ("senseval2", "senseval3", "semeval2007", "semeval2013", "semeval2015", "NOUN", "VERB", "ADJ",
           "ADV", "first sense", "other sense", "unseen sense, polysemous",

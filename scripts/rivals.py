@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from senseindex import cache
-from senseindex.encoders.context import load_tokenizer
+from senseindex._util import cache
+from senseindex._util.types import Array
+from senseindex.encoders.pieces import load_tokenizer
 from senseindex.encoders.session import open_session
-from senseindex.types import Array
 
 SYNSETS, AMUSE_HIDDEN = 117_659, 512
 MINILM_L6 = "sentence-transformers/all-MiniLM-L6-v2"
@@ -32,8 +32,8 @@ System = Callable[[Sentence], Any]
 
 
 def _write_graph(model: str, classifier: bool, path: Path) -> None:
-    from senseindex.encoders.graph import Graph
-    from senseindex.encoders.pretrained import BaseModel
+    from senseindex.encoders.export.base_model import BaseModel
+    from senseindex.encoders.export.graph import Graph
 
     base, rng = BaseModel.find(model), np.random.default_rng(0)
     weights, config = base.weights(), base.config()
@@ -50,7 +50,7 @@ def _write_graph(model: str, classifier: bool, path: Path) -> None:
 
 
 def _write_tokenizer(model: str, path: Path) -> None:
-    from senseindex.encoders.pretrained import BaseModel
+    from senseindex.encoders.export.base_model import BaseModel
 
     path.write_text(BaseModel.find(model).tokenizer().to_str(), "utf-8")
 

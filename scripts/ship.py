@@ -14,9 +14,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from senseindex.building.index import build
-from senseindex.recipe import Recipe
+from senseindex.building.recipe import Recipe
 from senseindex.store.folder import MANIFEST, Folder, bundled, write_manifest
-from senseindex.store.inventory import ATTENTION, CLUSTERS, LEXICON, VECTORS
+from senseindex.store.senses import ATTENTION, CLUSTERS, LEXICON, VECTORS
 
 FREE_CLUSTERS = "supersenses"  # CSI is non-commercial
 INDICES = ("en-small", "en-large", "multi")

@@ -15,7 +15,7 @@ import numpy as np
 from scripts import rivals
 from scripts.rivals import Sentence, System
 from senseindex import SenseIndex
-from senseindex.encoders.loading import prepare_pretrained
+from senseindex.encoders.pretrained import prepare_pretrained
 from senseindex.store.folder import Folder
 from senseindex.text.tokens import tokenize
 
@@ -37,7 +37,7 @@ def ours(name: str, threads: int) -> tuple[System, int]:
     index = SenseIndex.load(
         name.partition(",")[0].removesuffix("'s encoder alone"), threads=threads
     )
-    folder = index._inventory.folder
+    folder = index._store.folder
     size = sum(entry["size"] for entry in folder.manifest["files"].values())
     if folder.manifest["encoder"]["kind"] != "student":
         size += sum(path.stat().st_size for path in prepare_pretrained(folder))

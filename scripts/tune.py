@@ -16,7 +16,7 @@ from scripts import common
 from scripts.common import print_header, print_row, recall, results
 from senseindex import SenseIndex
 from senseindex.cli.options import load_arguments
-from senseindex.evaluation import calibration_error
+from senseindex.formats.evaluation import calibration_error
 
 
 @click.command()

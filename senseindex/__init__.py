@@ -1,5 +1,6 @@
 """Word sense disambiguation in milliseconds on a CPU."""
 
+from senseindex._util import moved
 from senseindex.errors import (
     IndexFileError,
     InputError,
@@ -13,6 +14,8 @@ from senseindex.results import Candidate, Document, Mention, Sense, Token
 from senseindex.settings import Settings
 
 __version__ = "0.1.0"
+
+moved.install()
 __all__ = [
     "Candidate",
     "Document",

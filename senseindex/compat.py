@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from senseindex._util.checks import text as checked_text
 from senseindex.index import SenseIndex
-from senseindex.inputs import text as checked_text
-from senseindex.languages.codes import LANGUAGES, language_code
 from senseindex.results import Sense
+from senseindex.text.languages import LANGUAGES, language_code
 from senseindex.text.morphology import fold
 from senseindex.text.tags import TO_UPOS, as_upos
 from senseindex.text.tokens import join_tokens, tokenize

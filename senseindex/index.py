@@ -11,27 +11,29 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from senseindex import inputs
-from senseindex.candidates import Given
-from senseindex.encoders.loading import Encoders, Once
+from senseindex._util import checks
+from senseindex._util.cpus import usable_cpus
+from senseindex._util.memo import Once
+from senseindex._util.types import Array
+from senseindex.candidates.english import English
+from senseindex.encoders.loading import Encoders
 from senseindex.encoders.phrase import PHRASE_WORDS, phrase_words, shared_words
-from senseindex.encoders.session import providers, usable_cpus
+from senseindex.encoders.session import providers
 from senseindex.errors import InputError, UnknownSenseError
-from senseindex.languages.codes import language_code
-from senseindex.languages.english import English
-from senseindex.pipeline import Pipeline, Tokens
+from senseindex.pipeline import Pipeline
 from senseindex.results import Document, Mention, Sense
 from senseindex.settings import Settings
 from senseindex.store.folder import Folder
-from senseindex.store.inventory import Inventory
+from senseindex.store.senses import SenseStore
+from senseindex.text.given import Given, Tokens, own_tokens
+from senseindex.text.languages import language_code
 from senseindex.text.tags import TO_CLASS, as_upos
 from senseindex.text.tokens import tokenize
-from senseindex.types import Array
 
 if TYPE_CHECKING:
-    from senseindex.languages.lexicons import ForeignLexicon
+    from senseindex.candidates.wordnets import ForeignLexicon
 
-_MOST_THREADS = 4  # by default; a sentence's products are too small to gain from more
+_MAX_THREADS = 4  # by default; a sentence's products are too small to gain from more
 _RERANKED, _WORDING = 200, 0.2  # a search's nearest senses, and the weight of shared words in them
 Paths = Mapping[str, str | os.PathLike[str]]
 
@@ -46,7 +48,7 @@ class SenseIndex:
 
     def __init__(
         self,
-        inventory: Inventory,
+        store: SenseStore,
         encoders: Encoders,
         threads: int,
         device: str,
@@ -54,10 +56,10 @@ class SenseIndex:
         changes: dict[str, Any],
     ) -> None:
         """Use `SenseIndex.load`."""
-        self._inventory, self._encoders, self._once = inventory, encoders, Once()
+        self._store, self._encoders, self._once = store, encoders, Once()
         self._threads, self._device = threads, device
         self._inventories, self._changes = inventories, changes
-        self._settings = self._settings_of(inventory.folder)
+        self._settings = self._settings_of(store.folder)
 
     @classmethod
     def load(
@@ -76,24 +78,24 @@ class SenseIndex:
         """
         providers(device)
         threads = (
-            min(usable_cpus(), _MOST_THREADS)
+            min(usable_cpus(), _MAX_THREADS)
             if threads is None
-            else inputs.count(threads, "threads")
+            else checks.count(threads, "threads")
         )
         files = {
             language_code(lang): Path(path).resolve() for lang, path in (inventories or {}).items()
         }
         if "en" in files:
             raise InputError("English senses come from the index. Add yours with `build --add`.")
-        inventory = Inventory(Folder.open(name))
-        index = cls(inventory, Encoders(inventory, device), threads, device, files, settings)
-        if not inventory.folder.manifest["encoder"].get("multilingual"):
+        store = SenseStore(Folder.open(name))
+        index = cls(store, Encoders(store, device), threads, device, files, settings)
+        if not store.folder.manifest["encoder"].get("multilingual"):
             index.annotate_tokens(["a"])  # loads the encoder, and no preprocessor
         return index
 
     def with_settings(self, **settings: Any) -> SenseIndex:
         """A copy with other settings, which shares this one's files and encoders."""
-        shared = (self._inventory, self._encoders, self._threads, self._device, self._inventories)
+        shared = (self._store, self._encoders, self._threads, self._device, self._inventories)
         return SenseIndex(*shared, {**self._changes, **settings})
 
     @property
@@ -107,7 +109,7 @@ class SenseIndex:
     def annotate(self, text: str, lang: str = "en") -> Document:
         """Find the tokens of `text`, and give a sense to each content word and expression."""
         lang = language_code(lang)
-        return self._pipeline(lang).run(self._tokenize(inputs.text(text), lang))
+        return self._pipeline(lang).run(self._tokenize(checks.text(text), lang))
 
     def annotate_many(self, texts: Iterable[str], lang: str = "en") -> Iterator[Document]:
         """Annotate each text in turn. It is lazy, and holds no text after its turn."""
@@ -131,7 +133,7 @@ class SenseIndex:
         `lemmas` and `pos` may have gaps. With `targets`, just those tokens get a sense, each by
         itself and whatever its tag; without, neighbouring tokens may join into an expression.
         """
-        given = inputs.own_tokens(tokens, lemmas, pos, targets, sentence_lengths)
+        given = own_tokens(tokens, lemmas, pos, targets, sentence_lengths)
         return self._pipeline(language_code(lang)).run(given)
 
     def disambiguate(
@@ -149,7 +151,7 @@ class SenseIndex:
         A word of an expression gives the expression's mention, unless `lemma` or `pos` is given.
         """
         lang = language_code(lang)
-        start, end = inputs.span(inputs.text(text), start, end)
+        start, end = checks.span(checks.text(text), start, end)
         pipeline, tokens = self._pipeline(lang), self._tokenize(text, lang)
         spans = tokens.spans
         first = bisect_right(spans, start, key=lambda span: span[1])
@@ -163,34 +165,34 @@ class SenseIndex:
         before = [*spans[:first], *([(spans[first][0], start)] if spans[first][0] < start else [])]
         after = [*([(end, spans[last - 1][1])] if spans[last - 1][1] > end else []), *spans[last:]]
         given = [Given(wanted=False)] * (len(before) + 1 + len(after))
-        given[len(before)] = Given(lemma and inputs.text(lemma), pos and as_upos(pos), wanted=True)
+        given[len(before)] = Given(lemma and checks.text(lemma), pos and as_upos(pos), wanted=True)
         merged = Tokens(text, [*before, (start, end), *after], given)
         return next(iter(pipeline.run(merged, only=len(before)).mentions), None)
 
     def sense(self, name: str) -> Sense:
         """The sense with this name, offset, sense key or BabelNet id."""
-        row = self._inventory.lexicon.find(inputs.text(name))
+        row = self._store.lexicon.find(checks.text(name))
         if row is None:
             raise UnknownSenseError(
                 f"No sense {name[:80]!r}. Give a name (bank.n.01), an offset (09213565n), a sense "
                 "key (bank%1:17:01::) or a BabelNet id (bn:00008363n)."
             )
-        return Sense(self._inventory, row)
+        return Sense(self._store, row)
 
     def senses(self, word: str, pos: str | None = None, *, lang: str = "en") -> list[Sense]:
         """The senses that a word may have, in WordNet's order. It may be inflected."""
         classes = "nvar" if pos is None else {**TO_CLASS, "AUX": "v"}.get(as_upos(pos), "")
-        analyzer, word = self._pipeline(language_code(lang)).analyzer, inputs.text(word).strip()
+        analyzer, word = self._pipeline(language_code(lang)).analyzer, checks.text(word).strip()
         entries = [entry for own in classes for entry in analyzer.entries(word, own)]
         rows = dict.fromkeys(sense[0] for entry in entries for sense in entry.senses)
-        return [Sense(self._inventory, row) for row in rows]
+        return [Sense(self._store, row) for row in rows]
 
     def search(self, text: str, k: int = 10) -> list[tuple[Sense, float]]:
         """The `k` senses of the whole index that are nearest to an English description."""
-        words = phrase_words(inputs.text(text)[: 100 * PHRASE_WORDS])
+        words = phrase_words(checks.text(text)[: 100 * PHRASE_WORDS])
         if not 0 < len(words) <= PHRASE_WORDS or len(text) > 100 * PHRASE_WORDS:
             raise InputError(f"A search takes a description of 1 to {PHRASE_WORDS} words.")
-        vector, k = self._encoders.phrase(words, self._threads), inputs.count(k, "k")
+        vector, k = self._encoders.phrase(words, self._threads), checks.count(k, "k")
         # A much-used sense's vector says more of its uses than of its definition.
         found = [
             (
@@ -204,7 +206,7 @@ class SenseIndex:
     def similar(self, sense: str | Sense, k: int = 10) -> list[tuple[Sense, float]]:
         """The `k` other senses that are nearest to one."""
         own = self.sense(sense.name if isinstance(sense, Sense) else sense)
-        found = self._nearest(own.vector, inputs.count(k, "k") + 1)
+        found = self._nearest(own.vector, checks.count(k, "k") + 1)
         return [pair for pair in found if pair[0] != own][:k]
 
     def translations(self, sense: str | Sense, lang: str) -> list[str]:
@@ -221,55 +223,53 @@ class SenseIndex:
 
     def info(self) -> dict[str, Any]:
         """The manifest: number of senses, format version, space, clusters, data and licences."""
-        return {**self._inventory.folder.about(), "settings": asdict(self.settings)}
+        return {**self._store.folder.about(), "settings": asdict(self.settings)}
 
     def _nearest(self, vector: Array, k: int) -> list[tuple[Sense, float]]:
-        found = self._inventory.vectors.search(vector, k)
-        return [(Sense(self._inventory, row), round(score, 6)) for row, score in found]
+        found = self._store.vectors.search(vector, k)
+        return [(Sense(self._store, row), round(score, 6)) for row, score in found]
 
     def _settings_of(self, folder: Folder) -> Settings:
         return Settings().changed(**{**folder.manifest["settings"], **self._changes})
 
     def _lexicon(self, lang: str) -> ForeignLexicon:
-        from senseindex.languages.lexicons import open_lexicon
+        from senseindex.candidates.wordnets import open_lexicon
 
         own = self._inventories.get(lang)
-        return self._once(
-            ("lexicon", lang), lambda: open_lexicon(lang, self._inventory.lexicon, own)
-        )
+        return self._once(("lexicon", lang), lambda: open_lexicon(lang, self._store.lexicon, own))
 
     def _pipeline(self, lang: str) -> Pipeline:
         return self._once(lang, lambda: self._make_pipeline(lang))
 
     def _make_pipeline(self, lang: str) -> Pipeline:
-        inventory, encoders = self._inventory, self._encoders
+        store, encoders = self._store, self._encoders
         if lang == "en":
-            english = English(inventory.lexicon.words, self.settings, inventory.vectors)
+            english = English(store.lexicon.words, self.settings, store.vectors)
             encoder = partial(encoders.english, student_weight=self.settings.student_weight)
-            return Pipeline(inventory, encoder, english, self.settings, self._threads)
-        from senseindex.languages.foreign import Foreign
+            return Pipeline(store, encoder, english, self.settings, self._threads)
+        from senseindex.candidates.multilingual import Foreign
 
         settings = self._settings_of(encoders.folder(english=False))
-        foreign = Foreign(lang, self._lexicon(lang), inventory, settings)
-        return Pipeline(inventory, encoders.foreign, foreign, settings, self._threads)
+        foreign = Foreign(lang, self._lexicon(lang), store, settings)
+        return Pipeline(store, encoders.foreign, foreign, settings, self._threads)
 
     def _tokenize(self, text: str, lang: str) -> Tokens:
         if lang == "en" and self.settings.preprocessor in ("auto", "builtin"):
             return Tokens(text, tokenize(text))
-        from senseindex.languages.preprocessors import choose
+        from senseindex.candidates.preprocessors import choose
 
         name, words = self.settings.preprocessor, lambda: self._lexicon(lang).words
         return self._once(("preprocessor", lang), lambda: choose(name, lang, words))(text)
 
     def __len__(self) -> int:
-        return len(self._inventory.lexicon)
+        return len(self._store.lexicon)
 
     def __repr__(self) -> str:
-        return f"SenseIndex({self._inventory.folder.manifest['name']!r}, {len(self):,} senses)"
+        return f"SenseIndex({self._store.folder.manifest['name']!r}, {len(self):,} senses)"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets the index's place and settings, and opens it once."""
-        folder = self._inventory.folder
+        folder = self._store.folder
         place = folder.shipped_name or folder.path
         options = (tuple(self._inventories.items()), tuple(self._changes.items()))
         return _reopen, (place, folder.manifest["checksum"], self._threads, self._device, *options)

@@ -7,38 +7,28 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial, reduce
 from itertools import chain, islice
 from operator import add
-from typing import NamedTuple
 
 import numpy as np
 
-from senseindex.candidates import Analyzer, Given
-from senseindex.encoders.context import Encoder
+from senseindex.candidates import Analyzer
+from senseindex.encoders import Encoder
 from senseindex.results import Document, Scored
-from senseindex.scorer import Scorer
+from senseindex.scoring.scorer import Scorer
 from senseindex.settings import Settings
-from senseindex.store.inventory import Inventory
-from senseindex.text.context import Window, windows
+from senseindex.store.senses import SenseStore
+from senseindex.text.given import Tokens
 from senseindex.text.tags import TAG, UPOS
 from senseindex.text.tokens import split_sentences
-from senseindex.types import Span
+from senseindex.text.windows import Window, windows
 
 _BULK = 4  # windows a thread from which each thread runs windows of its own
 _ROUND = 256  # windows handed to the threads at a time
 
 
-class Tokens(NamedTuple):
-    """A tokenised text, with whatever else is known of it."""
-
-    text: str
-    spans: Sequence[Span]
-    given: Sequence[Given] | None = None
-    sentences: Sequence[Span] | None = None  # ranges of tokens
-
-
 class Pipeline:
     def __init__(
         self,
-        inventory: Inventory,
+        store: SenseStore,
         encoder: Callable[[int], Encoder],
         analyzer: Analyzer,
         settings: Settings,
@@ -46,8 +36,8 @@ class Pipeline:
     ) -> None:
         """`encoder` gives the context encoder for a number of threads."""
         self.analyzer, self.settings = analyzer, settings
-        self._inventory, self._encoder, self._threads = inventory, cache(encoder), threads
-        self._scorer = Scorer(inventory, settings)
+        self._store, self._encoder, self._threads = store, cache(encoder), threads
+        self._scorer = Scorer(store, settings)
 
     def run(self, tokens: Tokens, only: int | None = None) -> Document:
         """Annotate every window, or `only` the one that has that token."""
@@ -80,7 +70,7 @@ class Pipeline:
                 return known or chosen or ""
             return self.analyzer.lemma(text[slice(*spans[number])], tags[number])
 
-        return Document(text, spans, tags, lemma, scored, self._inventory)
+        return Document(text, spans, tags, lemma, scored, self._store)
 
     def _map(
         self, tokens: Tokens, words: Sequence[str], parts: Sequence[Window]
@@ -120,6 +110,6 @@ class Pipeline:
             if len(places) > 1:
                 total = reduce(add, map(vectors.__getitem__, places))
                 q[number] = total * (float(np.vecdot(total, total)) + 1e-12) ** -0.5
-        chances = self._scorer.probabilities(q, [candidates for _, candidates in targets])
-        best = [row.index(max(row)) for row in chances]
-        return names, Scored(first, targets, q, chances, best)
+        probabilities = self._scorer.probabilities(q, [candidates for _, candidates in targets])
+        best = [row.index(max(row)) for row in probabilities]
+        return names, Scored(first, targets, q, probabilities, best)

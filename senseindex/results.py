@@ -7,24 +7,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from senseindex._util.types import Array, Span
 from senseindex.candidates import Target
-from senseindex.store.inventory import Inventory
 from senseindex.store.lexicon import RELATIONS, SenseRecord
+from senseindex.store.senses import SenseStore
 from senseindex.text.tags import TO_UPOS
-from senseindex.types import Array, Span
 
 
 class Sense:
     """A WordNet synset, or a sense that a user added."""
 
-    __slots__ = ("_inventory", "_row")
+    __slots__ = ("_store", "_row")
 
-    def __init__(self, inventory: Inventory, row: int) -> None:
-        self._inventory, self._row = inventory, row
+    def __init__(self, store: SenseStore, row: int) -> None:
+        self._store, self._row = store, row
 
     @property
     def _record(self) -> SenseRecord:
-        return self._inventory.lexicon.record(self._row)
+        return self._store.lexicon.record(self._row)
 
     @property
     def name(self) -> str:
@@ -66,17 +66,17 @@ class Sense:
 
     @property
     def clusters(self) -> tuple[str, ...]:
-        return self._inventory.cluster_labels(self._row)
+        return self._store.cluster_labels(self._row)
 
     @property
     def vector(self) -> Array:
-        return np.asarray(self._inventory.vectors.rows([self._row])[0])
+        return np.asarray(self._store.vectors.rows([self._row])[0])
 
     @property
     def relations(self) -> dict[str, tuple[Sense, ...]]:
         """Related senses by kind: "hypernyms", "hyponyms", "antonyms", "meronyms" and so on."""
         return {
-            RELATIONS[symbol]: tuple(Sense(self._inventory, row) for row in rows)
+            RELATIONS[symbol]: tuple(Sense(self._store, row) for row in rows)
             for symbol, rows in self._record.relations.items()
         }
 
@@ -92,7 +92,7 @@ class Sense:
     @property
     def keys(self) -> tuple[str, ...]:
         """The sense key of each lemma."""
-        lexicon = self._inventory.lexicon
+        lexicon = self._store.lexicon
         return tuple(
             f"{entry.lemma}%{key}"
             for lemma in dict.fromkeys(map(str.lower, self.lemmas))
@@ -167,8 +167,8 @@ class Scored(NamedTuple):
     best: list[int]
 
 
-def _rounded(chance: float) -> float:
-    return int(chance * 1e6 + 0.5) / 1e6  # `round` to six places goes through decimal digits
+def _rounded(probability: float) -> float:
+    return int(probability * 1e6 + 0.5) / 1e6  # `round` to six places goes through decimal digits
 
 
 class Mention:
@@ -209,7 +209,7 @@ class Mention:
     @property
     def sense(self) -> Sense:
         scored, number = self._scored, self._number
-        return Sense(self._document._inventory, scored.targets[number][1].rows[scored.best[number]])
+        return Sense(self._document._store, scored.targets[number][1].rows[scored.best[number]])
 
     @property
     def lemma(self) -> str:
@@ -233,21 +233,21 @@ class Mention:
 
     def _ranked(self) -> list[tuple[int, float]]:
         rows = self._scored.targets[self._number][1].rows
-        chances = self._scored.probabilities[self._number]
-        order = sorted(range(len(rows)), key=chances.__getitem__, reverse=True)
-        return [(rows[i], _rounded(chances[i])) for i in order]
+        probabilities = self._scored.probabilities[self._number]
+        order = sorted(range(len(rows)), key=probabilities.__getitem__, reverse=True)
+        return [(rows[i], _rounded(probabilities[i])) for i in order]
 
     @property
     def candidates(self) -> list[Candidate]:
         """Every sense that was considered, best first."""
-        inventory = self._document._inventory
-        return [Candidate(Sense(inventory, row), chance) for row, chance in self._ranked()]
+        store = self._document._store
+        return [Candidate(Sense(store, row), probability) for row, probability in self._ranked()]
 
     @property
     def listed(self) -> list[Sense]:
         """The candidates that the lexicon lists for this word, in its order."""
-        own, inventory = self._scored.targets[self._number][1], self._document._inventory
-        return [Sense(inventory, row) for row in own.rows[: len(own.rows) - own.guessed]]
+        own, store = self._scored.targets[self._number][1], self._document._store
+        return [Sense(store, row) for row in own.rows[: len(own.rows) - own.guessed]]
 
     @property
     def guessed(self) -> bool:
@@ -292,7 +292,7 @@ class Document:
     """A text with its tokens and mentions."""
 
     __slots__ = (
-        "_inventory",
+        "_store",
         "_lemma",
         "_mentions",
         "_scored",
@@ -309,12 +309,12 @@ class Document:
         tags: Sequence[str],
         lemma: Callable[[int, str | None], str],
         scored: Sequence[tuple[Scored, Sequence[int]]],
-        inventory: Inventory,
+        store: SenseStore,
     ) -> None:
         """`lemma` gives a token's from its number and that of the mention that it makes by itself.
         `scored` pairs each window with the numbers of its mentions that are to be kept."""
         self._text, self._spans, self._tags, self._lemma = text, spans, tags, lemma
-        self._scored, self._inventory = scored, inventory
+        self._scored, self._store = scored, store
         self._tokens: tuple[Token, ...] | None = None
         self._mentions: tuple[Mention, ...] | None = None
 
@@ -363,8 +363,7 @@ class Document:
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
         """For passing between processes. Tokens are made first, since that needs the lexicons."""
         state = {
-            name: getattr(self, name)
-            for name in ("_inventory", "_scored", "_spans", "_tags", "_text")
+            name: getattr(self, name) for name in ("_store", "_scored", "_spans", "_tags", "_text")
         }
         return None, {**state, "_tokens": self.tokens, "_mentions": None}
 

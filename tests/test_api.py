@@ -14,7 +14,7 @@ import pytest
 from helpers import MONEY, RIVER, senses
 
 from senseindex import InputError, ResourceError, SenseIndex, UnknownSenseError
-from senseindex.encoders.session import usable_cpus
+from senseindex._util.cpus import usable_cpus
 
 
 def test_a_mention_has_all_that_is_promised(index):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from senseindex import InputError, ResourceError, SenseIndex
-from senseindex.languages.codes import LANGUAGES
+from senseindex.text.languages import LANGUAGES
 
 LINES = (Path(__file__).parent / "data/languages.tsv").read_text("utf-8").splitlines()[1:]
 SENTENCES = {lang: rest for lang, *rest in (line.split("\t") for line in LINES)}

@@ -10,15 +10,15 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from senseindex import scoring
+from senseindex._util.memo import Memo
 from senseindex.building.gloss import attend_to_neighbours
 from senseindex.candidates import Candidates
-from senseindex.languages.english import English
-from senseindex.memo import Memo
-from senseindex.scorer import Scorer
+from senseindex.candidates.english import English
+from senseindex.scoring.scorer import Scorer
 from senseindex.store.arrays import Table
 from senseindex.store.clusters import Clusters
 from senseindex.store.vectors import Vectors, quantize
-from senseindex.text.context import related_sentences, windows
+from senseindex.text.windows import related_sentences, windows
 
 both = pytest.mark.parametrize("array", [np.array, torch.tensor], ids=["numpy", "torch"])
 
@@ -113,7 +113,7 @@ def reference(inventory, settings, q, candidates):
 @pytest.mark.parametrize("try_again", ["off", "bounded", "exact"])
 @given(seed=st.integers(0, 10))
 def test_the_scorer_matches_the_reference(index, attention, try_again, seed):
-    rng, inventory = np.random.default_rng(seed), index._inventory
+    rng, inventory = np.random.default_rng(seed), index._store
     settings = index.settings.changed(attention=attention, try_again=try_again, beta=0.2)
     candidates = [
         Candidates.of(
@@ -137,11 +137,11 @@ def test_rows_decode_as_faiss_does(width, rows):
 
 
 def test_faiss_search_matches_a_plain_scan(index):
-    vectors = index._inventory.vectors
+    vectors = index._store.vectors
     query = index.sense("bank.n.01").vector
     best = np.argsort(-(vectors.all() @ query))[:5].tolist()
     assert [row for row, _ in vectors.search(query, 5)] == best
-    assert set(best) <= set(index._inventory.quick_search.rows(query[None], 24)[0])
+    assert set(best) <= set(index._store.quick_search.rows(query[None], 24)[0])
 
 
 @given(st.text("abeGinSt19", min_size=1, max_size=5))
@@ -170,7 +170,7 @@ def test_a_memo_answers_as_its_function_does_and_stays_small(words):
 
 @given(st.sampled_from(["bank", "Geese", "took", "runnin", "flies", "Men", "axes", "New", "baked"]))
 def test_the_shortcuts_for_plain_words_match_the_long_way(index, word):
-    english = English(index._inventory.lexicon.words, index.settings)
+    english = English(index._store.lexicon.words, index.settings)
     bases = {base for pos in "nv" for base in english._bases(word.lower(), pos)}
     assert set(english.form(word).bases) == bases
     for pos in "nvar":

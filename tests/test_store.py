@@ -8,9 +8,9 @@ import pytest
 from helpers import MONEY, RIVER, failure, output, run, senses
 
 from senseindex import IndexFileError, InputError, OutputError, SenseIndex
-from senseindex.building.additions import read_additions
 from senseindex.building.clusters import read_csi
 from senseindex.building.index import derive
+from senseindex.inventories.table import read_additions
 from senseindex.store.folder import Folder, describe, write_manifest
 
 OWN = """lemma,pos,definition,id,examples

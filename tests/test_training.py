@@ -12,18 +12,18 @@ from helpers import ROOT, failure, output, senses
 
 from senseindex import IndexFileError, InputError, SenseIndex
 from senseindex.building.index import build
-from senseindex.data import corpora
-from senseindex.data.wordnet import read_wordnet
-from senseindex.encoders.pretrained import BaseModel
+from senseindex.building.recipe import Recipe, Student
+from senseindex.encoders.export.base_model import BaseModel
 from senseindex.encoders.session import open_session
-from senseindex.recipe import Recipe, Student
+from senseindex.inventories.wordnet import read_wordnet
 from senseindex.scoring import normalise
 from senseindex.store.folder import Folder
 from senseindex.training import loop
-from senseindex.training.folds import fit_gates
+from senseindex.training.data import corpora
 from senseindex.training.run import train
 from senseindex.training.sace import Sentence, batches_by_candidates
-from senseindex.training.student import StudentModel
+from senseindex.training.student.model import StudentModel
+from senseindex.training.teacher.folds import fit_gates
 
 PROBES = {
     "The bank river water mud.": ("bank", "bank.n.01"),

@@ -67,7 +67,9 @@ def plan(part: str) -> None:
 def next_batch(part: str, batch: int | None, corpus: Path) -> None:
     """Print the instructions and a batch of words."""
     if batch is None:
-        batch = next(n for n in itertools.count(1) if not (corpus / part / f"{n:03}.jsonl").exists())
+        batch = next(
+            n for n in itertools.count(1) if not (corpus / part / f"{n:03}.jsonl").exists()
+        )
     shown = _module(part).show(_batch(part, batch))
     instructions = (CORPUS / "instructions" / f"{part}.md").read_text("utf-8")
     click.echo("\n".join([instructions, f"## Batch {batch}\n", *shown]))

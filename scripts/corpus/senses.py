@@ -50,7 +50,8 @@ def parse(batch: list[str], drafts: list[Path]) -> tuple[list[files.Placed], lis
         for entry in words.named(batch)
         for number, key in enumerate(words.sense_keys(entry), 1)
     }
-    found, faults = {}, []
+    found: dict[str, files.Placed] = {}
+    faults = []
     for place, (head, *sentences) in files.draft_lines(drafts):
         name = head.split()[0] if head else ""
         match = _HEAD.fullmatch(head)

@@ -12,23 +12,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from senseindex._util.cpus import usable_cpus
+from senseindex._util.types import Array
 from senseindex.encoders.phrase import PHRASE_WORDS, phrase_words
-from senseindex.encoders.session import usable_cpus
 from senseindex.errors import InputError
-from senseindex.formats.source import Source
-from senseindex.formats.tables import read_rows
 from senseindex.index import SenseIndex
+from senseindex.inventories.table import (
+    Addition,
+)
 from senseindex.scoring import normalise
-from senseindex.store import inventory as names
+from senseindex.store import senses as names
 from senseindex.store.arrays import save_arrays
 from senseindex.store.lexicon import Entry, Lexicon, SenseRecord, word_key
 from senseindex.store.vectors import all_codes, read_index, write_index
-from senseindex.text.tags import TO_CLASS, upos_or_none
-from senseindex.types import Array
 
 log = logging.getLogger(__name__)
-MOST_ROWS, LONGEST_CELL, LONGEST_LEMMA = 100_000, 20_000, 100
-_PARTS_OF_SPEECH = {"adjective": "a", "adverb": "r"}
 _WORDNET_ID = re.compile(r"(wn:)?\d{5,8}-?[nvasr]|bn:\d+[nvar]|.+%\d:.*")
 
 
@@ -41,44 +39,6 @@ class Mix(NamedTuple):
     length: float = 0.93  # a shorter vector wins fewer uses, of its own and of the other senses
     uses: int = 3  # the uses that it is credited with, for the prior
     known: float = 4.0  # a known sense's vector, against one example
-
-
-class Addition(NamedTuple):
-    where: str
-    lemma: str
-    pos: str  # WordNet's letter, or "" where the id gives it
-    definition: str
-    id: str
-    examples: list[str]
-
-
-def read_additions(path: Path, encoding: str | None = None) -> list[Addition]:
-    additions = []
-    with Source(path, encoding).open() as stream:
-        columns = (["lemma", "pos", "definition"], ["id", "examples"])
-        for line, cells, problem in read_rows(stream, str(path), *columns):
-            where = f"{path}, line {line}"
-            if problem or max(map(len, cells.values())) > LONGEST_CELL:
-                raise InputError(
-                    f"{where}: {problem or f'a cell is over {LONGEST_CELL:,} characters'}."
-                )
-            cells = {name: " ".join(cell.replace("\0", "").split()) for name, cell in cells.items()}
-            tag = cells["pos"].rstrip(".")
-            pos = _PARTS_OF_SPEECH.get(tag.lower()) or TO_CLASS.get(upos_or_none(tag) or "", "")
-            if tag and not pos:
-                raise InputError(f"{where}: pos is {tag!r:.40}. Use NOUN, VERB, ADJ or ADV.")
-            if len(cells["lemma"]) > LONGEST_LEMMA:
-                raise InputError(f"{where}: the lemma is over {LONGEST_LEMMA} characters.")
-            examples = [x.strip() for x in cells.get("examples", "").split("|") if x.strip()]
-            lemma = cells["lemma"].replace(" ", "_")
-            additions.append(
-                Addition(where, lemma, pos, cells["definition"], cells.get("id", ""), examples)
-            )
-            if len(additions) > MOST_ROWS:
-                raise InputError(f"{path} has over {MOST_ROWS:,} rows. Add them in several steps.")
-    if not additions:
-        raise InputError(f"{path} has no rows below its header.")
-    return additions
 
 
 class _Draft:
@@ -128,7 +88,7 @@ def _shared_start(word: str, part: str) -> bool:
     return word.startswith(stem) and len(word) <= len(part) + 4
 
 
-class Evidence:
+class SenseEmbedder:
     """The vectors that an index's encoders give to definitions and examples."""
 
     def __init__(self, index: SenseIndex) -> None:
@@ -176,12 +136,12 @@ class Evidence:
 
 def add_senses(index: SenseIndex, additions: Sequence[Addition], folder: Path) -> int:
     """Rewrite `folder`, a copy of `index`'s, with the additions. Returns its number of senses."""
-    inventory, mix, evidence = index._inventory, Mix(), Evidence(index)
-    draft, size = _Draft(inventory.lexicon, mix.uses), len(index)
+    store, mix, evidence = index._store, Mix(), SenseEmbedder(index)
+    draft, size = _Draft(store.lexicon, mix.uses), len(index)
     rows = list(map(draft.add, additions))
 
     def shown(own: Addition, row: int) -> Array:
-        record, total = draft.records[row], np.zeros(inventory.vectors.width, np.float32)
+        record, total = draft.records[row], np.zeros(store.vectors.width, np.float32)
         for text in own.examples:
             vector = evidence.example(text, record.lemmas, record.pos)
             if vector is None:
@@ -200,7 +160,7 @@ def add_senses(index: SenseIndex, additions: Sequence[Addition], folder: Path) -
         for row, total in zip(rows, pool.map(shown, additions, rows), strict=True):
             totals[row] = totals.get(row, 0) + total
 
-    stored = read_index(inventory.files[names.VECTORS], mapped=False)
+    stored = read_index(store.files[names.VECTORS], mapped=False)
     codes = np.concatenate(
         [all_codes(stored), np.zeros((len(draft.records) - size, stored.code_size), np.uint8)]
     )
@@ -208,7 +168,7 @@ def add_senses(index: SenseIndex, additions: Sequence[Addition], folder: Path) -
         if row >= size:
             vector = normalise(total) * mix.length
         elif total.any():
-            old = inventory.vectors.rows([row])[0]
+            old = store.vectors.rows([row])[0]
             vector = normalise(mix.known * old + total) * np.linalg.norm(old)
         else:
             continue
@@ -218,11 +178,11 @@ def add_senses(index: SenseIndex, additions: Sequence[Addition], folder: Path) -
     write_index(stored, folder / names.VECTORS)
 
     added = len(draft.records) - size
-    uses = [*inventory.lexicon.uses.tolist(), *[0] * added]
+    uses = [*store.lexicon.uses.tolist(), *[0] * added]
     Lexicon.write(
         folder / names.LEXICON, draft.records, draft.entries.values(), draft.exceptions, uses
     )
-    attention = inventory.attention.arrays
+    attention = store.attention.arrays
     keys = np.pad(attention["keys"], ((0, added), (0, 0)))  # a new sense attends evenly
     save_arrays(folder / names.ATTENTION, {**attention, "keys": keys})
     log.info("Added %d senses, and changed %d.", added, len(totals) - added)

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import faiss
 
-from senseindex import cache
+from senseindex._util import cache
+from senseindex._util.source import Source
+from senseindex._util.types import Array
 from senseindex.errors import InputError
-from senseindex.formats.source import Source
 from senseindex.store.lexicon import Lexicon
-from senseindex.types import Array
 
 log = logging.getLogger(__name__)
 CSI_URL = "https://github.com/SapienzaNLP/csi/raw/master/docs/_download/csi_data.zip"

@@ -10,15 +10,17 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from senseindex import cache, scoring
-from senseindex.data.wordnet import WordNet
+from senseindex import scoring
+from senseindex._util import cache
+from senseindex._util.cpus import usable_cpus
+from senseindex._util.types import Array
 from senseindex.encoders.batches import equal_length_batches
-from senseindex.encoders.graph import Graph
-from senseindex.encoders.pretrained import BaseModel
-from senseindex.encoders.session import open_session, usable_cpus
+from senseindex.encoders.export.base_model import BaseModel
+from senseindex.encoders.export.graph import Graph
+from senseindex.encoders.session import open_session
+from senseindex.inventories.wordnet import WordNet
 from senseindex.scoring import Tensor, normalise
 from senseindex.store.arrays import map_arrays, save_arrays
-from senseindex.types import Array
 
 GLOSS_PIECES = 48
 _CHUNK = 8192

@@ -9,13 +9,13 @@ from typing import Any
 
 from senseindex import SenseIndex, __version__
 from senseindex.building.clusters import ClusterSource
+from senseindex.building.recipe import Index, Recipe
 from senseindex.errors import IndexFileError, InputError, require
-from senseindex.recipe import Index, Recipe
-from senseindex.store import inventory as names
+from senseindex.store import senses as names
 from senseindex.store.arrays import map_arrays
+from senseindex.store.attention import AttentionKeys
 from senseindex.store.clusters import Clusters
 from senseindex.store.folder import Folder, check_target, writing
-from senseindex.store.inventory import AttentionKeys
 from senseindex.store.lexicon import Lexicon
 from senseindex.store.vectors import Vectors, read_index, write_index
 
@@ -47,7 +47,7 @@ def build(
     require("onnx", "build")
     from senseindex.building.lexicon import write_lexicon
     from senseindex.building.space import GLOSS_FILE, embed_senses
-    from senseindex.data.wordnet import read_wordnet
+    from senseindex.inventories.wordnet import read_wordnet
 
     check_target(out)
     config, trained = recipe.table(Index), Folder.open(checkpoint, "checkpoint")
@@ -112,7 +112,8 @@ def derive(
     with writing(out, manifest) as folder:
         old.copy(list(old.manifest["files"]), folder)
         if add:
-            from senseindex.building.additions import add_senses, read_additions
+            from senseindex.building.additions import add_senses
+            from senseindex.inventories.table import read_additions
 
             additions = read_additions(add, encoding)
             manifest["senses"] = add_senses(SenseIndex.load(parent, threads=1), additions, folder)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from senseindex.data.wordnet import WordNet
+from senseindex._util.types import Array
+from senseindex.inventories.wordnet import WordNet
 from senseindex.store.lexicon import RELATIONS, Entry, Lexicon, SenseRecord
-from senseindex.types import Array
 
 
 def lemma_senses(wordnet: WordNet) -> Iterator[tuple[str, str, int]]:

@@ -8,12 +8,12 @@ from pathlib import Path
 import faiss
 import numpy as np
 
+from senseindex._util.types import Array
 from senseindex.building.gloss import embed_glosses, encode_senses, gloss_texts
-from senseindex.data.wordnet import WordNet
 from senseindex.errors import IndexFileError
+from senseindex.inventories.wordnet import WordNet
 from senseindex.store.arrays import map_arrays, save_arrays
 from senseindex.store.vectors import Vectors, quantize
-from senseindex.types import Array
 
 GLOSS_FILE = "gloss.safetensors"
 

@@ -12,15 +12,16 @@ from typing import Any
 
 import click
 
-from senseindex import InputError, OutputError, __version__, inputs
+from senseindex import InputError, OutputError, __version__
+from senseindex._util import checks
+from senseindex._util.cpus import usable_cpus
 from senseindex.cli.options import PATH, index_options, inventory_option, lang_option, load_index
-from senseindex.encoders.session import usable_cpus
 from senseindex.formats.readers import READERS, Reading, Record, list_files, read_records
 from senseindex.formats.writers import FORMATS, Writer
 from senseindex.jobs.output import FileOutput, Output
 from senseindex.jobs.run import Job, Runner, run_here
 from senseindex.jobs.work import Work
-from senseindex.languages.codes import language_code
+from senseindex.text.languages import language_code
 
 
 def _refuse_overwrite(output: Path, source: Path | None, files: Iterable[Path | None]) -> None:
@@ -139,7 +140,7 @@ def annotate(
     job.run(
         read_records(files, reading, root)
         if text is None
-        else [Record("TEXT", "text", inputs.text(text), {})]
+        else [Record("TEXT", "text", checks.text(text), {})]
     )
 
 

@@ -107,7 +107,7 @@ def evaluate(
     data: Path, gold: Path | None, raw: bool, first_sense: bool, as_json: bool, **options: Any
 ) -> None:
     """Score an index on DATA, a corpus in the unified WSD format."""
-    from senseindex.evaluation import outcomes, report
+    from senseindex.formats.evaluation import outcomes, report
 
     index = load_index(**options)
     result = report(

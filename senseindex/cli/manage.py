@@ -13,7 +13,7 @@ from senseindex import InputError, SenseIndex
 from senseindex.cli import options as shared
 from senseindex.cli.options import COUNT, PATH
 from senseindex.errors import require
-from senseindex.languages.codes import LANGUAGES, language_code
+from senseindex.text.languages import LANGUAGES, language_code
 
 log = logging.getLogger(__name__)
 _out_option = click.option("--out", type=PATH, required=True, help="The folder to write.")
@@ -30,7 +30,7 @@ _out_option = click.option("--out", type=PATH, required=True, help="The folder t
 )
 def train(recipe: str, out: Path, checkpoint: str) -> None:
     """Train RECIPE, a TOML file or a shipped recipe's name. Run it again to resume."""
-    from senseindex.recipe import Recipe
+    from senseindex.building.recipe import Recipe
 
     loaded = Recipe.load(recipe)
     for module in ("torch", "transformers", "h5py", "onnx"):
@@ -64,7 +64,7 @@ def build(
 ) -> None:
     """Embed WordNet into an index by RECIPE, or make one --from another."""
     from senseindex.building import index
-    from senseindex.recipe import Recipe
+    from senseindex.building.recipe import Recipe
 
     if recipe and not (parent or add):
         index.build(

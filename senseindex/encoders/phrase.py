@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from senseindex.encoders.context import Student
+from senseindex._util.types import Array
+from senseindex.encoders.student import StudentEncoder
 from senseindex.scoring import Tensor, normalise
 from senseindex.store.arrays import map_arrays
 from senseindex.text.tokens import tokenize
-from senseindex.types import Array
 
 PHRASE_WORDS = 200
 
@@ -36,7 +36,7 @@ def shared_words(query: str, definition: str) -> float:
 
 
 class PhraseEncoder:
-    def __init__(self, student: Student, path: Path) -> None:
+    def __init__(self, student: StudentEncoder, path: Path) -> None:
         self._student = student
         self._weights = {name: x.astype(np.float32) for name, x in map_arrays(path).items()}
 

@@ -1,120 +1,84 @@
-"""Fetch a base model from Hugging Face or a folder, and turn it into an ONNX feature extractor."""
+"""Larger encoders: trained heads on a base model that is fetched on first use."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import logging
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from safetensors import safe_open
-from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from senseindex import cache
-from senseindex.encoders.context import load_tokenizer
-from senseindex.encoders.graph import Graph
+from senseindex._util.types import Array
+from senseindex.encoders import Encoder
+from senseindex.encoders.pieces import (
+    running_text_inputs,
+)
 from senseindex.encoders.session import open_session
-from senseindex.errors import ResourceError, require
-from senseindex.types import Array
+from senseindex.encoders.student import StudentEncoder
+from senseindex.errors import require
+from senseindex.scoring import normalise
+from senseindex.store.arrays import map_arrays
+from senseindex.store.folder import Folder
 
-FILES = ("config.json", "tokenizer.json", "model.safetensors")
+
+class PretrainedEncoder:
+    """A larger model with trained heads. It reads running text, as it did when it was made."""
+
+    def __init__(
+        self, model: Path | bytes, tokenizer: Tokenizer, threads: int | None, device: str
+    ) -> None:
+        self.session, self._tokenizer = open_session(model, threads, device), tokenizer
+
+    def encode(self, words: Sequence[str], spaced: Iterable[bool]) -> list[Array]:
+        ids, member = running_text_inputs(self._tokenizer, words, spaced)
+        return self.session.run(None, {"ids": ids[None], "member": member})
 
 
-@dataclass(frozen=True)
-class BaseModel:
-    """A folder with a BERT, RoBERTa or XLM-RoBERTa model in it."""
+log = logging.getLogger(__name__)
+_GRAPH_VERSION = 1  # raise it when `Graph` changes what it writes, so that caches are made anew
 
-    folder: Path
 
-    @classmethod
-    def find(cls, name: str) -> BaseModel:
-        """Look in the folder `name`, the cache's `models`, Hugging Face's cache, then its hub."""
-        local = cache.home() / "models" / name.rsplit("/", 1)[-1]
-        for folder in (Path(name), local):
-            if all((folder / file).is_file() for file in FILES):
-                return cls(folder)
-        hub = require("huggingface_hub", "models")
-        try:
-            paths = [_fetch(hub, name, file) for file in FILES]
-        except Exception as error:  # the hub's client raises errors of several libraries
-            raise ResourceError(
-                f"Cannot fetch the model {name} ({type(error).__name__}). Download "
-                f"{', '.join(FILES)} from https://huggingface.co/{name} into {local}."
-            ) from error
-        return cls(Path(paths[0]).parent)
+class WithTagsFrom:
+    """One encoder's vectors beside the student's tags, which cost little beside a large model.
 
-    def config(self) -> dict[str, Any]:
-        return dict(json.loads((self.folder / "config.json").read_text(encoding="utf-8")))
+    The student errs on other words, so `student_weight` of its vectors may be mixed in. Give
+    the student one thread: an idle pool spins, and would take cores from the larger model's.
+    """
 
-    def tokenizer(self) -> Tokenizer:
-        return load_tokenizer(self.folder / "tokenizer.json")
+    def __init__(
+        self, encoder: Encoder, student: StudentEncoder, student_weight: float = 0.0
+    ) -> None:
+        self._encoder, self._student, self._weight = encoder, student, student_weight
 
-    def weights(self) -> dict[str, Array]:
-        stored = load_file(self.folder / "model.safetensors")
-        return {k.removeprefix("roberta.").removeprefix("bert."): v for k, v in stored.items()}
+    def encode(self, words: Sequence[str], spaced: Iterable[bool]) -> list[Array]:
+        vectors, (own, tags) = self._encoder.encode(words, spaced)[0], self._student.encode(words)
+        if self._weight:
+            vectors = normalise((1 - self._weight) * vectors + self._weight * own)
+        return [vectors, tags]
 
-    def fingerprint(self) -> Array:
-        """A few weights that tell this model from any other of its shape."""
-        with safe_open(self.folder / "model.safetensors", "numpy") as stored:
-            name = min(k for k in stored.keys() if k.endswith("layer.0.output.dense.bias"))  # noqa: SIM118
-            return np.asarray(stored.get_tensor(name)[:16], np.float32)
 
-    def check(self, heads: Mapping[str, Array]) -> None:
-        if not np.allclose(self.fingerprint(), heads["fingerprint"], atol=1e-3):
-            raise ResourceError(
-                f"{self.folder} is not the model that this index's heads were trained on. Replace "
-                "it with the one that `senseindex info` names."
-            )
+def prepare_pretrained(folder: Folder) -> tuple[Path, Path]:
+    """The ONNX model and tokenizer of a folder's larger encoder, made and cached on first use."""
+    about = folder.manifest["encoder"]
+    if about["kind"] == "fine-tuned":
+        return folder.file("context.onnx"), folder.file("context-tokenizer.json")
+    from senseindex._util import cache
 
-    def features(self, graph: Graph, layers: Sequence[Sequence[int]]) -> str:
-        """Add the model to `graph`. The result is [batch, pieces, groups of layers × width]."""
-        ids = graph.input("ids", ["batch", "pieces"], integer=True)
-        depth = max(map(max, layers))
-        return graph.layer_means(graph.transformer(self.config(), depth, ids), layers)
+    files = [about[key] for key in ("upper", "heads") if key in about]
+    sums = [folder.manifest["files"][file]["xxh3"][:16] for file in files]
+    name = "-".join([*sums, str(_GRAPH_VERSION)])
+    model, tokenizer = (cache.home() / "encoders" / f"{name}.{end}" for end in ("onnx", "json"))
+    if not (model.exists() and tokenizer.exists()):
+        require("onnx", "models")
+        from senseindex.encoders.export.base_model import BaseModel
 
-    def feature_graph(
-        self, layers: Sequence[Sequence[int]], ranges: Mapping[str, Array] | None
-    ) -> bytes:
-        """The int8 extractor for these activation `ranges`, or the float one for `None`."""
-        graph = Graph(self.weights(), quantize=ranges is not None, ranges=ranges)
-        return graph.serialize({"features": self.features(graph, layers)})
-
-    def measure_ranges(
-        self, layers: Sequence[Sequence[int]], texts: Sequence[str]
-    ) -> dict[str, Array]:
-        graph, tokenizer = Graph(self.weights(), quantize=False), self.tokenizer()
-        self.features(graph, layers)
-        return measure_ranges(
-            graph, [{"ids": [tokenizer.encode(text).ids[:512]]} for text in texts]
+        log.warning(
+            "Preparing %s for %s. This is done once.", about["model"], folder.manifest["name"]
         )
-
-    def encoder_graph(self, layers: Sequence[Sequence[int]], heads: Mapping[str, Array]) -> bytes:
-        """The whole context encoder: this model at int8, pooling by word, and the trained heads."""
-        ranges = {k.removeprefix("ranges."): v for k, v in heads.items() if k.startswith("ranges.")}
-        graph = Graph({**self.weights(), **heads}, ranges=ranges)
-        features = graph.pool(
-            self.features(graph, layers), graph.input("member", ["words", "pieces"])
-        )
-        graph.quantize = False  # the heads magnify small directions, which rounding would drown
-        return graph.serialize(graph.word_outputs(features))
-
-
-def measure_ranges(graph: Graph, feeds: Sequence[Mapping[str, Any]]) -> dict[str, Array]:
-    """The largest size of each linear layer's input channels, as a float graph runs on `feeds`."""
-    session = open_session(graph.serialize(graph.linear_inputs))
-    peaks = [
-        [np.abs(x).reshape(-1, x.shape[-1]).max(axis=0) for x in session.run(None, feed)]
-        for feed in feeds
-    ]
-    return {
-        name: np.max([peak[number] for peak in peaks], axis=0).astype(np.float16)
-        for number, name in enumerate(graph.linear_inputs)
-    }
-
-
-def _fetch(hub: Any, name: str, file: str) -> str:
-    found = hub.try_to_load_from_cache(name, file)
-    return found if isinstance(found, str) else str(hub.hf_hub_download(name, file))
+        base = BaseModel.find(about["model"])
+        # Both files have the lower layers' ranges. Those that the first head knew are kept.
+        heads = {k: v for file in files for k, v in map_arrays(folder.file(file)).items()}
+        base.check(heads)
+        cache.cached(model, lambda to: to.write_bytes(base.encoder_graph(about["layers"], heads)))
+        cache.cached(tokenizer, lambda to: to.write_bytes(base.tokenizer().to_str().encode()))
+    return model, tokenizer

@@ -11,11 +11,11 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from senseindex._util.checks import MAX_CHARACTERS
+from senseindex._util.source import Source
 from senseindex.errors import InputError, require
 from senseindex.formats import conllu, unified
-from senseindex.formats.source import Source
 from senseindex.formats.tables import column_key, read_rows
-from senseindex.inputs import MOST_CHARACTERS
 
 SUFFIXES = {
     ".txt": "text", ".text": "text", ".md": "text", ".jsonl": "jsonl", ".ndjson": "jsonl",
@@ -58,15 +58,15 @@ def _suffix(path: Path) -> str:
 def _text_record(where: str, text: Any, fields: dict[str, Any]) -> Record:
     if not isinstance(text, str):
         return Record(where, "bad", f"its text is {text!r:.40}, which is not a string", {})
-    if len(text) > MOST_CHARACTERS:
-        problem = f"over the limit of {MOST_CHARACTERS:,} characters; use --input-format paragraphs"
+    if len(text) > MAX_CHARACTERS:
+        problem = f"over the limit of {MAX_CHARACTERS:,} characters; use --input-format paragraphs"
         return Record(where, "bad", problem, {})
     return Record(where, "text", text, fields)
 
 
 def _whole(source: Source, _: Reading) -> Iterator[Record]:
     with source.open() as stream:
-        text = stream.read(2 * MOST_CHARACTERS + 1)
+        text = stream.read(2 * MAX_CHARACTERS + 1)
     yield _text_record(source.name, text.replace("\r\n", "\n").replace("\r", "\n"), {})
 
 

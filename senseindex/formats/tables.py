@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
+from senseindex._util.checks import MAX_CHARACTERS
 from senseindex.errors import InputError
-from senseindex.inputs import MOST_CHARACTERS
 
 HEADER_WITHIN = 50  # lines
 _DELIMITERS = ",;\t|"
@@ -73,7 +73,7 @@ def read_rows(
     remedy: str = "",
 ) -> Iterator[Row]:
     """The rows below the header that has the `required` columns. Empty rows are passed over."""
-    csv.field_size_limit(max(csv.field_size_limit(), MOST_CHARACTERS + 1))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS + 1))
     start = list(islice(stream, HEADER_WITHIN))
     found = _find_header(start, required, delimiter)
     if found is None:

@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
+from senseindex._util.source import Source
 from senseindex.errors import InputError
-from senseindex.formats.source import Source
 from senseindex.index import SenseIndex
 from senseindex.results import Document
 from senseindex.text.tags import upos_or_none

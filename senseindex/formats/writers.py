@@ -21,7 +21,7 @@ COLUMNS = ("text", "start", "end", "lemma", "pos", "sense", "offset", "sense_key
            "probability", "guessed", "definition")  # fmt: skip
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_MOST_SENSES = 20_000  # kept as JSON: about 10 MB
+_MAX_SENSES = 20_000  # kept as JSON: about 10 MB
 _WIDEST = 40  # a longer cell does not widen its column
 
 
@@ -34,12 +34,12 @@ def to_json(value: Any) -> str:
 
 def mention_json(mention: Mention) -> str:
     """`to_json(mention.to_dict())`. Nearly all of that is senses, each of which is written once."""
-    inventory, ranked = mention._document._inventory, mention._ranked()
-    known = inventory.sense_json
-    if len(known) > _MOST_SENSES:
+    store, ranked = mention._document._store, mention._ranked()
+    known = store.sense_json
+    if len(known) > _MAX_SENSES:
         known.clear()
     senses = [
-        known.get(row) or known.setdefault(row, to_json(Sense(inventory, row).to_dict()))
+        known.get(row) or known.setdefault(row, to_json(Sense(store, row).to_dict()))
         for row, _ in ranked
     ]
     candidates = ", ".join(

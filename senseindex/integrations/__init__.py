@@ -1,0 +1,1 @@
+"""senseindex in other libraries."""

@@ -8,7 +8,7 @@ from importlib.resources import files
 from senseindex.results import Document, Mention
 
 SURE = 0.6  # as on the page
-MOST_MENTIONS, MOST_CHARACTERS, MOST_CANDIDATES = 1000, 20_000, 4
+MAX_MENTIONS, MAX_CHARACTERS, MAX_CANDIDATES = 1000, 20_000, 4
 
 
 def _card(mention: Mention) -> str:
@@ -17,9 +17,9 @@ def _card(mention: Mention) -> str:
     lines = [f"<b>{escape(', '.join(sense.lemmas))}</b> · {escape(' · '.join(ids))}"]
     lines += [f"<i>{escape(example)}</i>" for example in sense.examples[:1]]
     lines += [
-        f"<b>{escape(own.name)}</b> {chance:.0%} {escape(own.definition)}"
-        f'<span class="si-bar"><span style="width:{chance:.0%}"></span></span>'
-        for own, chance in mention.candidates[:MOST_CANDIDATES]
+        f"<b>{escape(own.name)}</b> {probability:.0%} {escape(own.definition)}"
+        f'<span class="si-bar"><span style="width:{probability:.0%}"></span></span>'
+        for own, probability in mention.candidates[:MAX_CANDIDATES]
     ]
     return f'<span class="si-card" dir="ltr"><span>{"</span><span>".join(lines)}</span></span>'
 
@@ -36,8 +36,8 @@ def _word(mention: Mention, text: str) -> str:
 def render(document: Document) -> str:
     """A long document shows its start only, since a notebook stores what it shows."""
     text, mentions = document.text, document.mentions
-    end = mentions[MOST_MENTIONS].start if len(mentions) > MOST_MENTIONS else len(text)
-    end = min(end, MOST_CHARACTERS)
+    end = mentions[MAX_MENTIONS].start if len(mentions) > MAX_MENTIONS else len(text)
+    end = min(end, MAX_CHARACTERS)
     runs: list[tuple[int, int, Mention]] = []
     for token, mention in zip(document.tokens, document.token_mentions(), strict=True):
         if mention and token.end <= end:

@@ -9,7 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 from spacy.util import minibatch
 
-from senseindex.encoders.session import usable_cpus
+from senseindex._util.cpus import usable_cpus
 from senseindex.index import SenseIndex
 from senseindex.results import Document, Sense
 from senseindex.text.tags import upos_or_none

@@ -6,7 +6,7 @@ import zipfile
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from senseindex.data.nltk_files import corpus
+from senseindex._util.nltk_files import corpus
 from senseindex.errors import InputError, ResourceError, require
 
 if TYPE_CHECKING:

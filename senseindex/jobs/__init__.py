@@ -1,0 +1,1 @@
+"""Corpus jobs: batches, workers and resuming."""

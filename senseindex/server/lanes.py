@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from fastapi import HTTPException
 
-from senseindex.encoders.session import usable_cpus
+from senseindex._util.cpus import usable_cpus
 from senseindex.index import SenseIndex
 from senseindex.server.config import Config
 

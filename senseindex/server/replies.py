@@ -12,8 +12,8 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from senseindex.errors import InputError
 from senseindex.formats.writers import to_bytes
-from senseindex.languages.codes import language_code
 from senseindex.server.lanes import LONG, Lanes
+from senseindex.text.languages import language_code
 
 T = TypeVar("T")
 R = TypeVar("R")

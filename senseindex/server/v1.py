@@ -9,10 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from senseindex.formats.readers import Record
 from senseindex.formats.writers import Writer, to_json
-from senseindex.languages.codes import LANGUAGES
 from senseindex.results import Document, Sense
 from senseindex.server.lanes import Lanes
 from senseindex.server.replies import Language, check_count, each, json_list, reply
+from senseindex.text.languages import LANGUAGES
 
 _EXAMPLE = "She sat on the bank of the river."
 _RECORD = Record("", "text", "", {})

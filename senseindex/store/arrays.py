@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from senseindex.types import Array
+from senseindex._util.types import Array
 
 _DTYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U8": "u1", "U16": "<u2", "I32": "<i4",
            "U32": "<u4", "I64": "<i8"}  # fmt: skip

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from senseindex._util.types import Array
 from senseindex.store.arrays import Records, map_arrays, save_arrays
-from senseindex.types import Array
 
 
 class Clusters:

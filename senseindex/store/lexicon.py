@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from senseindex.memo import Memo
+from senseindex._util.memo import Memo
 from senseindex.store.arrays import Records, Table, map_arrays, save_arrays
 from senseindex.text.morphology import fold
 
@@ -185,3 +185,17 @@ class Lexicon:
             **Words.pack(entries, exceptions),
         }
         save_arrays(path, arrays)
+
+
+# Dictionaries write vowel points and stress marks that running text leaves out.
+_POINTS = re.compile("[\u0591-\u05bd\u05bf-\u05c7\u064b-\u0652\u0670\u0640\u0301\u0300\u0307]")
+_VARIANTS = str.maketrans("أإآيكёşţ", "ااایکеșț")
+
+
+def foreign_key(word: str) -> str:
+    key = word_key(word)
+    if key.isascii():
+        return key
+    return (
+        _POINTS.sub("", key).translate(_VARIANTS).replace("'_", "'").replace("'", "'_").rstrip("_")
+    )

@@ -8,7 +8,7 @@ from typing import Any
 import faiss
 import numpy as np
 
-from senseindex.types import Array
+from senseindex._util.types import Array
 
 # Four bits cover this many standard deviations each side of the mean: the best range for a Gaussian.
 _CLIP = 2.55

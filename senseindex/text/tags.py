@@ -16,8 +16,8 @@ HEAD_PARTICLE, HEAD_STARTS, HEAD_ENDS = range(HEAD_CLASSES.stop, HEAD_CLASSES.st
 HEAD_WIDTH = HEAD_ENDS + 1
 
 # An encoder's row for a word: best tag, best class, each class's probability, the three logits.
-TAG, CLASS, CHANCES = 0, 1, 2
-PARTICLE, STARTS, ENDS = range(CHANCES + len(CLASSES), CHANCES + len(CLASSES) + 3)
+TAG, CLASS, PROBABILITIES = 0, 1, 2
+PARTICLE, STARTS, ENDS = range(PROBABILITIES + len(CLASSES), PROBABILITIES + len(CLASSES) + 3)
 
 _SPELLINGS = {
     "NOUN": "N NN NNS", "PROPN": "NNP NNPS", "VERB": "V VB VBD VBG VBN VBP VBZ", "AUX": "MD",

@@ -8,7 +8,7 @@ from functools import cache
 
 import regex
 
-from senseindex.types import Span
+from senseindex._util.types import Span
 
 _TITLES = (
     "Mrs?|Ms|Messrs|Dr|Prof|Sr|Jr|St|Mt|Gen|Gov|Sen|Rep|Rev|Col|Lt|Sgt|Capt|Inc|Corp|Ltd|Co|Bros"

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from senseindex import scoring
-from senseindex.encoders.context import Encoder
+from senseindex.encoders import Encoder
 from senseindex.text.tokens import spacing
-from senseindex.training.dataset import HELD_OUT, Dataset
-from senseindex.training.instances import Instances
-from senseindex.training.tagging import label_passages
+from senseindex.training.data.dataset import HELD_OUT, Dataset
+from senseindex.training.data.instances import Instances
+from senseindex.training.data.tagging import label_passages
 
 log = logging.getLogger(__name__)
 

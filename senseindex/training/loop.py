@@ -12,9 +12,9 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from senseindex import cache
-from senseindex.encoders.pretrained import BaseModel
-from senseindex.types import Array
+from senseindex._util import cache
+from senseindex._util.types import Array
+from senseindex.encoders.export.base_model import BaseModel
 
 SAVE_SECONDS = 120.0
 WARM_UP = 0.04  # of all steps; the rate then falls in a straight line to nothing

@@ -11,25 +11,25 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from senseindex import cache
+from senseindex._util import cache
+from senseindex._util.types import Span
+from senseindex.building.recipe import Multi, Recipe, Student
 from senseindex.building.space import GLOSS_FILE
-from senseindex.languages.lexicons import read_omw
-from senseindex.recipe import Multi, Recipe, Student
+from senseindex.candidates.wordnets import read_omw
 from senseindex.scoring import normalise
 from senseindex.store.folder import Folder
 from senseindex.store.lexicon import Lexicon
 from senseindex.text.tags import HEAD_WIDTH
-from senseindex.training.dataset import Dataset
-from senseindex.training.distil import Classroom, prepare
-from senseindex.training.features import FeatureCache, digest
-from senseindex.training.instances import pool_spans
-from senseindex.training.lessons import Lesson, unit_labels, word_labels
+from senseindex.training.data.dataset import Dataset
+from senseindex.training.data.features import FeatureCache, digest
+from senseindex.training.data.instances import pool_spans
+from senseindex.training.data.tagging import UNKNOWN
 from senseindex.training.loop import CheapDropout, Head, device, fit, shuffled_batches
-from senseindex.training.space import RESULT, TEACHER_FILE, save_heads
-from senseindex.training.student import Objective, tag_loss
-from senseindex.training.tagging import UNKNOWN
-from senseindex.training.usage import Projection
-from senseindex.types import Span
+from senseindex.training.student.examples import Example, unit_labels, word_labels
+from senseindex.training.student.losses import Objective, tag_loss
+from senseindex.training.student.train import DistillationData, prepare
+from senseindex.training.teacher.train import RESULT, TEACHER_FILE, save_heads
+from senseindex.training.teacher.usage import Projection
 
 MULTI_FILE = "multi.safetensors"
 _BATCH = 768
@@ -57,15 +57,15 @@ def foreign_lemmas(names: Sequence[str], lexicon: Lexicon) -> list[Lemmas]:
     return tables
 
 
-def switch_words(lesson: Lesson, lemmas: Lemmas, rng: random.Random) -> tuple[str, list[Span]]:
+def switch_words(example: Example, lemmas: Lemmas, rng: random.Random) -> tuple[str, list[Span]]:
     """The passage with tagged words swapped for their senses' foreign lemmas, and its words' spans.
 
     The targets stay the English ones, so the heads learn to look past a word's language.
     """
-    item = lesson.item
+    item = example.item
     swaps = {
         words[0]: rng.choice(lemmas[tag.rows[0]])
-        for tag, words in zip(item.passage.tags, lesson.units, strict=False)
+        for tag, words in zip(item.passage.tags, example.units, strict=False)
         if len(words) == 1 and tag.rows[0] in lemmas
     }
     text, spans, last = "", [], 0
@@ -77,45 +77,47 @@ def switch_words(lesson: Lesson, lemmas: Lemmas, rng: random.Random) -> tuple[st
 
 
 def _features(
-    config: Multi, room: Classroom, seed: int
-) -> tuple[FeatureCache, list[Lesson], Tensor, Tensor, Tensor]:
-    """The lessons that are used, their units' features, and tagged words' features and labels."""
-    rng, tables = random.Random(seed), foreign_lemmas(config.wordnets, room.lexicon)
-    lessons = [
+    config: Multi, prepared: DistillationData, seed: int
+) -> tuple[FeatureCache, list[Example], Tensor, Tensor, Tensor]:
+    """The examples that are used, their units' features, and tagged words' features and labels."""
+    rng, tables = random.Random(seed), foreign_lemmas(config.wordnets, prepared.lexicon)
+    examples = [
         x
-        for x in room.lessons
+        for x in prepared.examples
         if not x.split and x.units and rng.random() < config.share.get(x.item.passage.source, 0)
     ]
     shown = [
         switch_words(
             x, rng.choice(tables) if tables and rng.random() < config.switched_share else {}, rng
         )
-        for x in lessons
+        for x in examples
     ]
     texts = [text for text, _ in shown]
     features = FeatureCache(config.model, config.layers, texts[:: len(texts) // 40 + 1])
     units, words, labels = [], [], []
-    for lesson, (_, spans), stored in zip(
-        lessons, shown, features.read(texts, "Features"), strict=True
+    for example, (_, spans), stored in zip(
+        examples, shown, features.read(texts, "Features"), strict=True
     ):
-        own = word_labels(lesson)
+        own = word_labels(example)
         known = (own[0] != UNKNOWN).nonzero()[:, 0].tolist()
-        mentions = [[spans[i] for i in unit] for unit in lesson.units] + [[spans[i]] for i in known]
+        mentions = [[spans[i] for i in unit] for unit in example.units] + [
+            [spans[i]] for i in known
+        ]
         pooled = pool_spans(*stored, mentions).half()
-        units.append(pooled[: len(lesson.units)])
-        words.append(pooled[len(lesson.units) :])
+        units.append(pooled[: len(example.units)])
+        words.append(pooled[len(example.units) :])
         labels.append(own[:, known])
-    return features, lessons, torch.cat(units), torch.cat(words), torch.cat(labels, 1)
+    return features, examples, torch.cat(units), torch.cat(words), torch.cat(labels, 1)
 
 
-def fit_heads(recipe: Recipe, room: Classroom, out: Path) -> None:
+def fit_heads(recipe: Recipe, prepared: DistillationData, out: Path) -> None:
     config = recipe.table(Multi)
     torch.manual_seed(recipe.seed)
-    features, lessons, units, words, labels = _features(config, room, recipe.seed)
+    features, examples, units, words, labels = _features(config, prepared, recipe.seed)
     project = Projection.fit(units, units.shape[1], whitening=0.5)
-    units, words, targets = project(units), project(words), unit_labels(lessons)
-    model = MultiHeads(units.shape[1], config, room.vectors.shape[1]).to(device())
-    objective = Objective(recipe.table(Student), room.vectors, room.sets, room.scale)
+    units, words, targets = project(units), project(words), unit_labels(examples)
+    model = MultiHeads(units.shape[1], config, prepared.vectors.shape[1]).to(device())
+    objective = Objective(recipe.table(Student), prepared.vectors, prepared.sets, prepared.scale)
     batches = shuffled_batches(torch.arange(len(units)), _BATCH, config.epochs)
 
     def loss_at(step: int) -> Tensor:

@@ -11,17 +11,17 @@ from typing import Any
 
 from senseindex import __version__
 from senseindex.building.index import NOTICE
+from senseindex.building.recipe import Attention, Data, Multi, Recipe, Sace, Student, Teacher, Upper
 from senseindex.building.space import GLOSS_FILE
 from senseindex.errors import InputError
-from senseindex.recipe import Attention, Data, Multi, Recipe, Sace, Student, Teacher, Upper
 from senseindex.store.folder import Folder, check_target, checksum, writing
-from senseindex.store.inventory import ENCODER, TOKENIZER
-from senseindex.training.dataset import Dataset, load_dataset
-from senseindex.training.distil import STUDENT_FILES, distil, refine
+from senseindex.store.senses import ENCODER, TOKENIZER
+from senseindex.training.data.dataset import Dataset, load_dataset
 from senseindex.training.multi import MULTI_FILE, train_multi
 from senseindex.training.sace import SACE_FILES, train_sace
-from senseindex.training.space import RESULT, TEACHER_FILE, train_space
-from senseindex.training.upper import UPPER_FILE, deepen
+from senseindex.training.student.train import STUDENT_FILES, distil, refine
+from senseindex.training.teacher.second_head import UPPER_FILE, deepen
+from senseindex.training.teacher.train import RESULT, TEACHER_FILE, train_space
 
 _LICENCES = {
     "FacebookAI/roberta-base": "MIT",

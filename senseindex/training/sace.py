@@ -19,24 +19,25 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from senseindex import cache, scoring
+from senseindex import scoring
+from senseindex._util import cache
+from senseindex._util.types import Array
 from senseindex.building.gloss import gloss_texts
+from senseindex.building.recipe import Recipe, Sace
 from senseindex.building.space import GLOSS_FILE, save_gloss_encoder
-from senseindex.encoders.context import running_text_inputs
-from senseindex.encoders.graph import Graph
-from senseindex.encoders.pretrained import BaseModel
-from senseindex.recipe import Recipe, Sace
+from senseindex.encoders.export.base_model import BaseModel
+from senseindex.encoders.export.graph import Graph
+from senseindex.encoders.pieces import running_text_inputs
 from senseindex.scoring import normalise
-from senseindex.text.context import windows
 from senseindex.text.tokens import split_sentences
-from senseindex.training.attention import SenseAttention
-from senseindex.training.dataset import Dataset
-from senseindex.training.features import digest
-from senseindex.training.instances import Instances
+from senseindex.text.windows import windows
+from senseindex.training.data.dataset import Dataset
+from senseindex.training.data.features import digest
+from senseindex.training.data.instances import Instances
+from senseindex.training.data.tagging import label_passages
 from senseindex.training.loop import Head, device, load_body, load_state, save_state
-from senseindex.training.space import RESULT
-from senseindex.training.tagging import label_passages
-from senseindex.types import Array
+from senseindex.training.teacher.attention import SenseAttention
+from senseindex.training.teacher.train import RESULT
 
 log = logging.getLogger(__name__)
 SACE_FILES = ("context.onnx", "context-tokenizer.json")

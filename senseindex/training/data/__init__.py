@@ -1,0 +1,1 @@
+"""Corpora, as passages, instances and cached features."""

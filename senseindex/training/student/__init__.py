@@ -1,0 +1,1 @@
+"""The small encoder that ships whole."""

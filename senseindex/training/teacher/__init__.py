@@ -1,0 +1,1 @@
+"""The large encoder, whose training fixes the sense space."""
