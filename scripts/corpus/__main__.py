@@ -14,7 +14,7 @@ from scripts.corpus import files
 from scripts.corpus.checks import Checker
 from scripts.corpus.words import CORPUS, ROOT
 
-PARTS = ["senses"]
+PARTS = ["senses", "modern", "contrasts", "lexicon"]
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 part_argument = click.argument("part", type=click.Choice(PARTS))
@@ -90,11 +90,20 @@ def merge(
     module, checker = _module(part), _checker(test_sets)
     target = corpus / part / f"{batch:03}.jsonl"
     for _, record in files.read(path for path in corpus.glob("*/*.jsonl") if path != target):
-        checker.remember(record.get("sentences", ()))
+        names = [record[key] for key in ("sentence", "id", "synset") if key in record]
+        checker.remember([*record.get("sentences", ()), *names])
     records, faults = module.parse(_batch(part, batch), list(drafts))
     _refuse([*faults, *module.check(records, checker)])
     files.write(target, (record for _, record in records))
     click.echo(f"{len(records)} lines written to {target}")
+
+
+@main.command()
+@click.argument("lemmas", nargs=-1)
+def look(lemmas: tuple[str, ...]) -> None:
+    """Print the meanings that WordNet, Open English WordNet and the corpus have for some words."""
+    written = files.read((CORPUS / "modern").glob("*.jsonl"))
+    click.echo("\n".join(line for x in lemmas for line in _module("modern").look(x, written)))
 
 
 @main.command()

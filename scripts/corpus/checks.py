@@ -41,6 +41,12 @@ class Checker:
     def remember(self, sentences: Iterable[str]) -> None:
         self._seen.update(map(_plain, sentences))
 
+    def is_new(self, name: str) -> bool:
+        """Whether this is the first time that an id is met."""
+        seen = _plain(name) in self._seen
+        self.remember([name])
+        return not seen
+
     def text_faults(self, sentence: str) -> Iterator[str]:
         if not SHORTEST <= (length := len(sentence.split())) <= LONGEST:
             yield f"has {length} words, not {SHORTEST} to {LONGEST}"

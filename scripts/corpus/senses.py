@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from scripts.corpus import files, words
@@ -27,6 +28,21 @@ def entry_of(key: str) -> Entry | None:
     return entry if entry and key in words.sense_keys(entry) else None
 
 
+@cache
+def written() -> dict[str, files.Record]:
+    """The corpus's senses, by key."""
+    return {r["key"]: r for _, r in files.read((words.CORPUS / "senses").glob("*.jsonl"))}
+
+
+def keys_by_name(batch: list[str]) -> dict[str, str]:
+    """A draft names a sense as "bank.n.2", which is easier to copy than its key."""
+    return {
+        f"{entry.lemma}.{entry.pos}.{number}": key
+        for entry in words.named(batch)
+        for number, key in enumerate(words.sense_keys(entry), 1)
+    }
+
+
 def describe(entry: Entry, row: int) -> str:
     """A sense as its writer sees it: synonyms, definition and the start of one example."""
     record = words.lexicon().record(row)
@@ -45,11 +61,7 @@ def show(batch: list[str]) -> Iterator[str]:
 
 def parse(batch: list[str], drafts: list[Path]) -> tuple[list[files.Placed], list[str]]:
     """A batch's records in order, and its faults. A later line replaces an earlier one."""
-    keys = {
-        f"{entry.lemma}.{entry.pos}.{number}": key
-        for entry in words.named(batch)
-        for number, key in enumerate(words.sense_keys(entry), 1)
-    }
+    keys = keys_by_name(batch)
     found: dict[str, files.Placed] = {}
     faults = []
     for place, (head, *sentences) in files.draft_lines(drafts):
