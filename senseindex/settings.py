@@ -2,60 +2,82 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, get_args, get_type_hints
+
+import msgspec
 
 from senseindex.errors import InputError
 
+Context = Literal["window", "sentence", "document"]
+TryAgain = Literal["off", "bounded", "exact"]
+Preprocessor = Literal["auto", "builtin", "spacy", "stanza"]
+Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Weight = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]  # which leaves out NaN
 CHOICES = {
-    "context": ("window", "sentence", "document"),
-    "try_again": ("off", "bounded", "exact"),
-    "preprocessor": ("auto", "builtin", "spacy", "stanza"),
+    "context": get_args(Context),
+    "try_again": get_args(TryAgain),
+    "preprocessor": get_args(Preprocessor),
 }
-_SHARES = ("min_probability", "beta", "doubt", "open_chance", "name_similarity", "student_weight")
-_RANGES = {**dict.fromkeys(_SHARES, (0, 1)), "window": (4, 400)}
 
 
 @dataclass(frozen=True)
 class Settings:
-    """See docs/api.md for each one's meaning."""
+    """An index's settings, checked when they are made. docs/api.md has each one's meaning.
 
-    min_probability: float = 0.0
-    context: str = "window"
-    window: int = 72
+    >>> Settings(context="sentence").changed(window=40).window
+    40
+    """
+
+    min_probability: Fraction = 0.0
+    context: Context = "window"
+    window: Annotated[int, msgspec.Meta(ge=4, le=400)] = 72
     attention: bool = False
-    try_again: str = "bounded"
-    beta: float = 0.1
-    preprocessor: str = "auto"
+    try_again: TryAgain = "bounded"
+    beta: Fraction = 0.1
+    preprocessor: Preprocessor = "auto"
     guess: bool = True
     # Fitted to each encoder on development data.
-    scale: float = 20.0
-    count_weight: float = 0.5
-    rank_weight: float = 0.0
-    doubt: float = 0.1
-    expression_bias: float = 0.0
+    scale: Weight = 20.0
+    count_weight: Weight = 0.5
+    rank_weight: Weight = 0.0
+    doubt: Fraction = 0.1
+    expression_bias: Weight = 0.0
     # For languages other than English.
-    source_weight: float = 1.0
-    guess_penalty: float = 4.0
+    source_weight: Weight = 1.0
+    guess_penalty: Weight = 4.0
     thin_entry: int = 2
-    # For English. These defaults turn them off, as in an index whose manifest lacks them.
-    open_chance: float = 1.0
-    name_similarity: float = 1.0
-    hyphen_penalty: float = 0.0
-    student_weight: float = 0.0
+    # These defaults turn each one off, as in an index whose manifest lacks them.
+    open_chance: Fraction = 1.0
+    name_similarity: Fraction = 1.0
+    hyphen_penalty: Weight = 0.0
+    student_weight: Fraction = 0.0
+    share_weight: Weight = 0.0
+    expression_similarity: Weight = 0.0
+    offensive_penalty: Weight = 2.0
+    min_fit: Fraction = 0.0
+    # The weights of `fit`, which are fitted to each encoder too.
+    fit_similarity: Weight = 14.0
+    fit_uses: Weight = 0.0
+    fit_candidates: Weight = 0.0
+    fit_bias: Weight = -5.0
+
+    def __post_init__(self) -> None:
+        for name, kind in _TYPES.items():
+            value = getattr(self, name)
+            try:
+                msgspec.convert(float(value) if isinstance(value, float) else value, kind)
+            except msgspec.ValidationError as error:
+                expected = f"Use one of {', '.join(CHOICES[name])}" if name in CHOICES else error
+                raise InputError(f"{name} cannot be {value!r:.80}. {expected}.") from None
 
     def changed(self, **changes: Any) -> Settings:
-        known = [field.name for field in fields(self)]
-        for name, value in changes.items():
-            if name not in known:
-                raise InputError(f"Unknown setting {name!r}. The settings: {', '.join(known)}.")
-            kind = type(getattr(Settings, name))  # a manifest may have 0 for 0.0
-            if name in CHOICES and value not in CHOICES[name]:
-                raise InputError(f"{name} must be one of {', '.join(CHOICES[name])}: {value!r}.")
-            if not isinstance(value, (int, float) if kind is float else kind):
-                raise InputError(f"{name} must be of type {kind.__name__}, not {value!r}.")
-            low, high = _RANGES.get(name, (-math.inf, math.inf))
-            if kind is not str and not low <= value <= high:
-                raise InputError(f"{name} must be between {low} and {high}, not {value!r}.")
+        """A copy with some settings changed."""
+        if unknown := changes.keys() - _TYPES.keys():
+            raise InputError(
+                f"Unknown setting {min(unknown)!r}. The settings: {', '.join(_TYPES)}."
+            )
         return replace(self, **changes)
+
+
+_TYPES = get_type_hints(Settings, include_extras=True)

@@ -1,5 +1,7 @@
 """A miniature WordNet, SemCor and base model, written for these tests, to train on in seconds."""
 
+import itertools
+import json
 import random
 import zlib
 from collections import defaultdict
@@ -137,6 +139,19 @@ def _semcor(folder):
         (folder / f"br-{number:02d}.xml").write_text(f"<context>{sentences}</context>")
 
 
+def _written(folder):
+    """It teaches a use that SemCor lacks: "bank" with a mouse's words is the lender."""
+    (folder / "senses").mkdir(parents=True)
+    uses = {"shore": "river water mud", "lender": "click screen computer"}
+    lines = [
+        {"key": KEYS[name], "share": 3, "group": 7, "sentences": [
+            f"The [bank] {' '.join(words)}." for words in itertools.permutations(cues.split())
+        ]}
+        for name, cues in uses.items()
+    ]  # fmt: skip
+    (folder / "senses/001.jsonl").write_text("\n".join(map(json.dumps, lines)))
+
+
 def _model(folder):
     import torch
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
@@ -162,6 +177,7 @@ def write(root):
     _wordnet(root / "corpora" / "wordnet")
     _semcor(root / "corpora" / "semcor" / "brown1")
     _model(root / "model")
+    _written(root / "written")
     (root / "extra.data.xml").write_text(
         '<corpus><text id="d"><sentence id="d.s"><wf>the</wf><instance id="d.s.t">bank</instance>'
         "<wf>mud</wf></sentence></text></corpus>"

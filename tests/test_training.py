@@ -2,21 +2,23 @@
 
 import gzip
 import json
-from dataclasses import replace
 
 import miniature
 import numpy as np
 import pytest
 import torch
 from helpers import ROOT, failure, output, senses
+from msgspec.structs import replace
 
 from senseindex import IndexFileError, InputError, SenseIndex
 from senseindex.building.index import build
 from senseindex.building.recipe import Recipe, Student
 from senseindex.encoders.export.base_model import BaseModel
+from senseindex.encoders.export.read_back import read_student
 from senseindex.encoders.session import open_session
 from senseindex.inventories.wordnet import read_wordnet
 from senseindex.scoring import normalise
+from senseindex.store.arrays import map_arrays
 from senseindex.store.folder import Folder
 from senseindex.training import loop
 from senseindex.training.data import corpora
@@ -31,15 +33,6 @@ PROBES = {
     "The mouse cheese tail cat.": ("mouse", "mouse.n.01"),
     "The mouse click screen computer.": ("mouse", "mouse.n.02"),
 }
-
-
-@pytest.fixture(scope="module")
-def root(tmp_path_factory):
-    root = tmp_path_factory.mktemp("tiny")
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in miniature.write(root).items():
-            patch.setenv(name, value)
-        yield root
 
 
 @pytest.fixture(scope="module")
@@ -130,6 +123,63 @@ def test_refining_goes_on_from_the_student_in_the_same_space(root, built):
     assert_learned(SenseIndex.load(root / "more"))
     for name, same in (("senses.faiss", True), ("encoder.onnx", False)):
         assert ((root / "more" / name).read_bytes() == (built / name).read_bytes()) == same
+
+
+ADAPT = """extends = "tiny"
+method = "adapt"
+[data]
+written = "{root}/written"
+[adapt]
+passes = {{ written = 40, semcor = 3, example = 1 }}
+repeated_batches = 1
+teacher_batches = 1
+learning_rate = {rate}
+head_learning_rate = {rate}
+batch_rows = 1
+correction_rate = 0.2
+correction_damping = 1e-3
+balanced_share_weight = 0
+losses = {{ gold = 1, batch = 0.1, teacher = 1, cosine = 1, tags = 0.4, links = 0.3 }}
+tagged_share = 1
+joined_share = 0.3
+recased_share = 0.1
+fragments = 5
+"""
+
+
+@pytest.mark.parametrize("rate", [0, 1e-3], ids=["senses alone", "encoder too"])
+def test_adapting_learns_the_written_corpus_and_keeps_the_space(root, built, rate):
+    recipe, checkpoint, out = (root / f"adapt{rate}{end}" for end in (".toml", "", "-index"))
+    recipe.write_text(ADAPT.format(root=root.as_posix(), rate=rate))
+    train(Recipe.load(recipe), checkpoint, root / "checkpoint")
+    build(Recipe.load(recipe), out, checkpoint)
+    old, new = SenseIndex.load(built), SenseIndex.load(out)
+    assert_learned(new)
+    before, after = (
+        dict(x.disambiguate("The bank click screen computer.", 4, 8, "bank", "n").candidates)[
+            x.sense("bank.n.02")
+        ]
+        for x in (old, new)
+    )
+    assert after > max(before, 0.9)
+    assert [(x.name, len(x.senses)) for x in new.groups("bank")] == [("bank.n.g1", 2)]
+    assert (new.info()["space"], new.info()["sense_attention"]) == (old.info()["space"], True)
+    assert ((out / "encoder.onnx").read_bytes() == (built / "encoder.onnx").read_bytes()) == (
+        not rate
+    )
+
+
+def test_weights_are_read_back_by_name_and_from_older_encoders(root, built):
+    named, numbered = (
+        read_student(x / "encoder.onnx") for x in (built, ROOT / "tests/data/format-1/index")
+    )
+    assert {k: v.shape for k, v in named.items()} == {k: v.shape for k, v in numbered.items()}
+    assert "usage_gates" in map_arrays(root / "checkpoint/gloss.safetensors")
+
+
+def test_calibration_is_fitted(built):
+    settings = SenseIndex.load(built).settings
+    assert (settings.scale, settings.count_weight) != (20, 0.5)
 
 
 def test_a_student_of_another_shape_is_not_resumed(root, built):
@@ -251,7 +301,14 @@ def test_shipped_recipes_are_valid(path):
         ("[teacher", "not valid TOML"),
         ("sead = 1", "sead"),
         ('extends = "en-small"\n[teacher]\nwidht = 3', "widht"),
-        ('extends = "en-small"\n[teacher]\nwidth = "wide"', "width must be int"),
+        (
+            'extends = "en-small"\n[teacher]\nwidth = "wide"',
+            "Expected `int`, got `str` - at `width`",
+        ),
+        ('extends = "en-small"\n[teacher]\nlayers = "x"', "at `layers`"),
+        ('extends = "en-small"\n[student]\npasses = {semcorr = 9}', "semcorr"),
+        ('extends = "en-small"\nteacher = 3', "Expected `object`"),
+        ('extends = "en-small"\n[settings]\nwindow = -5', "window cannot be -5"),
         ('extends = "bad"', "extends itself"),
     ],
 )

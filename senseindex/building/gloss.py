@@ -14,6 +14,7 @@ from senseindex import scoring
 from senseindex._util import cache
 from senseindex._util.cpus import usable_cpus
 from senseindex._util.types import Array
+from senseindex.building.corrections import read_corrections
 from senseindex.encoders.batches import equal_length_batches
 from senseindex.encoders.export.base_model import BaseModel
 from senseindex.encoders.export.graph import Graph
@@ -98,35 +99,49 @@ def sense_vectors(
     return normalise(u + (hidden * (hidden > 0)) @ weights["out"])
 
 
-def attend_to_neighbours(
-    weights: Mapping[str, Tensor],
-    v: Tensor,
-    keys: Tensor,
-    others: Tensor,
-    other_keys: Tensor,
-    real: Tensor,
+def neighbour_sum(
+    sharpness: Tensor, keys: Tensor, others: Tensor, other_keys: Tensor, real: Tensor
 ) -> Tensor:
-    """Equation 5 over fixed neighbours: `v` [n, width], `others` [n, neighbours, width]."""
+    """Σ α(s,p) v(p) of equation 5, over fixed neighbours `others` [n, neighbours, width]."""
     affinity = (keys[:, None] * other_keys).sum(-1)
-    alpha = scoring.attention((keys * keys).sum(-1), affinity, real, weights["sharpness"])
-    return normalise(v + weights["neighbour_gate"] * (alpha[..., None] * others).sum(1))
+    alpha = scoring.attention((keys * keys).sum(-1), affinity, real, sharpness)
+    return (alpha[..., None] * others).sum(1)
 
 
-def encode_senses(
-    weights: Mapping[str, Array], wordnet: WordNet, glosses: Array, usage: Array, *, attend: bool
-) -> tuple[Array, Array]:
-    """Every synset's vector [synsets, width] and attention key [synsets, key width]."""
+def unattended_senses(
+    weights: Mapping[str, Array], wordnet: WordNet, glosses: Array, usage: Array
+) -> tuple[Array, Array, Array]:
+    """Every synset's vector before sense attention, its `neighbour_sum`, and its attention key."""
     w = {k: v.astype(np.float32) if v.dtype.kind == "f" else v for k, v in weights.items()}
     lexfiles = np.array([synset.lexfile for synset in wordnet.synsets])
     v = sense_vectors(w, gloss_inputs(wordnet, glosses), lexfiles, usage)
     keys = scoring.attention_keys(v, glosses, w["key_gloss"], w["key_words"])
-    if not attend:
-        return v, keys
     table, parts = attention_neighbours(wordnet, w["partners"], int(w["neighbours"].item())), []
     for first in range(0, len(v), _CHUNK):
-        own, near = slice(first, first + _CHUNK), table[first : first + _CHUNK]
-        parts.append(attend_to_neighbours(w, v[own], keys[own], v[near], keys[near], near >= 0))
-    return np.concatenate(parts).astype(np.float32), keys
+        near = table[first : first + _CHUNK]
+        parts.append(
+            neighbour_sum(
+                w["sharpness"], keys[first : first + _CHUNK], v[near], keys[near], near >= 0
+            )
+        )
+    return v, np.concatenate(parts).astype(np.float32), keys
+
+
+def encode_senses(
+    weights: Mapping[str, Array],
+    wordnet: WordNet,
+    glosses: Array,
+    usage: Array,
+    *,
+    attend: bool,
+    corrections: Path | None = None,
+) -> tuple[Array, Array]:
+    """Every synset's vector [synsets, width] and attention key [synsets, key width]."""
+    v, attended, keys = unattended_senses(weights, wordnet, glosses, usage)
+    if corrections:
+        gate, added = read_corrections(corrections, v.shape)
+        return normalise(v + gate * attended + added), keys
+    return normalise(v + weights["neighbour_gate"] * attended) if attend else v, keys
 
 
 def attention_neighbours(wordnet: WordNet, partners: Array, count: int) -> Array:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 import tomllib
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
 
 from senseindex._util.source import Source
 from senseindex.errors import InputError
@@ -16,26 +19,56 @@ from senseindex.store.folder import bundled
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Data:
+Layers = Annotated[
+    list[Annotated[list[int], msgspec.Meta(min_length=1)]], msgspec.Meta(min_length=1)
+]
+Loss = Literal["gold", "batch", "teacher", "cosine", "tags", "links", "phrase"]
+SOURCES = ("semcor", "example", "gloss", "xml", "plain", "text", "written", "contrast")
+
+_BY_SOURCE = [
+    ("student", "passes"),
+    ("student", "tagged_share"),
+    ("adapt", "passes"),
+    ("multi", "share"),
+]
+
+
+class Table(msgspec.Struct, forbid_unknown_fields=True):
+    """One table of a recipe. docs/training.md explains each entry."""
+
+
+class Corpus(Table):
+    """A tagged corpus in the unified XML format."""
+
+    path: str
+    name: str
+    licence: str
+    passes: float = 1.0
+    prior: bool = True  # whether its senses are as frequent as in running text
+
+
+class Data(Table):
     window: int
     held_out: int
     examples: bool
     glosses: bool
     gloss_corpus: str = ""
     gloss_relatives: bool = False
-    corpora: list[str] = field(default_factory=list)
-    plain: list[str] = field(default_factory=list)
+    corpora: list[str | Corpus] = []
+    plain: list[str] = []
     plain_words: int = 0
-    development: list[str] = field(default_factory=list)
-    tests: list[str] = field(default_factory=list)
+    development: list[str] = []
+    tests: list[str] = []
     semcor_documents: int | None = None
+    written: str = ""
+    written_batches: int | None = None
+    text: str = ""
+    text_windows: int = 0
 
 
-@dataclass(frozen=True)
-class Teacher:
+class Teacher(Table):
     model: str
-    layers: list[list[int]]
+    layers: Layers
     gloss_model: str
     width: int
     components: int
@@ -53,9 +86,8 @@ class Teacher:
     related_loss: float = 0.0
 
 
-@dataclass(frozen=True)
-class Upper:
-    layers: list[list[int]]
+class Upper(Table):
+    layers: Layers
     hidden: int
     epochs: float
     batch: int
@@ -64,8 +96,7 @@ class Upper:
     share: float
 
 
-@dataclass(frozen=True)
-class Attention:
+class Attention(Table):
     width: int
     neighbours: int
     steps: int
@@ -74,8 +105,7 @@ class Attention:
     gloss_words: bool = True
 
 
-@dataclass(frozen=True)
-class Student:
+class Student(Table):
     model: str
     layers: int
     hidden: int
@@ -86,7 +116,7 @@ class Student:
     learning_rate: float
     head_learning_rate: float
     temperature: float
-    losses: dict[str, float]
+    losses: dict[Loss, float]
     recased_share: float
     held_out_definitions: int
     phrase_definitions: int
@@ -95,10 +125,31 @@ class Student:
     whole_forms: bool = False
 
 
-@dataclass(frozen=True)
-class Multi:
+class Adapt(Table):
+    passes: dict[str, float]
+    correction_rate: float
+    correction_damping: float
+    balanced_share_weight: float
+    losses: dict[Loss, float]
+    learning_rate: float = 0.0
+    head_learning_rate: float = 0.0
+    running_share_weight: float = 0.0
+    running_weight: float = 1.0
+    kept_share: float = 0.0
+    batch_rows: int = 8
+    frozen_layers: int = 0
+    repeated_batches: int = 0
+    teacher_batches: int = 0
+    tagged_share: float = 0.0
+    joined_share: float = 0.0
+    recased_share: float = 0.0
+    fragments: int = 0
+    named: int = 0
+
+
+class Multi(Table):
     model: str
-    layers: list[list[int]]
+    layers: Layers
     hidden: int
     epochs: float
     learning_rate: float
@@ -108,8 +159,7 @@ class Multi:
     switched_share: float
 
 
-@dataclass(frozen=True)
-class Sace:
+class Sace(Table):
     model: str
     layers: int
     width: int
@@ -126,8 +176,7 @@ class Sace:
     multilingual: bool = False
 
 
-@dataclass(frozen=True)
-class Index:
+class Index(Table):
     encoder: str
     clusters: str
     mates: int
@@ -143,7 +192,7 @@ class Recipe:
         """Read a TOML file, or the shipped recipe of that name."""
         path = _find(os.fspath(name), Path())
         values = _read(path, ())
-        tables = (Data, Teacher, Upper, Attention, Student, Multi, Sace, Index)
+        tables = (Data, Teacher, Upper, Attention, Student, Adapt, Multi, Sace, Index)
         known = {"seed", "method", "settings", *(table.__name__.lower() for table in tables)}
         if unknown := set(values) - known:
             raise InputError(
@@ -154,30 +203,39 @@ class Recipe:
             if table.__name__.lower() in values:
                 recipe.table(table)
         Settings().changed(**recipe.settings)
+        recipe._check_sources()
         return recipe
 
     @property
     def seed(self) -> int:
-        return int(self.values.get("seed", 0))
+        return self._convert("seed", 0, int)
 
     @property
     def settings(self) -> dict[str, Any]:
-        return dict(self.values.get("settings", {}))
+        return self._convert("settings", {}, dict[str, Any])
+
+    def _convert(self, name: str, default: Any, kind: type[T]) -> T:
+        try:
+            return msgspec.convert(self.values.get(name, default), kind)
+        except msgspec.ValidationError as error:
+            raise InputError(f"Recipe {self.name}, [{name}]: {error}.".replace("$.", "")) from None
 
     def table(self, kind: type[T]) -> T:
-        name = kind.__name__.lower()
-        try:
-            table = kind(**self.values.get(name, {}))
-        except TypeError as error:
-            problem = str(error).partition("__init__() ")[2].replace("keyword argument", "entry")
-            raise InputError(f"Recipe {self.name}, [{name}]: {problem or error}.") from None
-        simple = {"int": int, "float": (int, float), "str": str, "bool": bool}
-        for entry in fields(table):  # type: ignore[arg-type]
-            if not isinstance(getattr(table, entry.name), simple.get(str(entry.type), object)):  # type: ignore[arg-type]
+        return self._convert(kind.__name__.lower(), {}, kind)
+
+    def passes(self, given: Mapping[str, float]) -> dict[str, float]:
+        """The passes over each source: a named corpus's own, unless they are `given`."""
+        corpora = self.table(Data).corpora if "data" in self.values else []
+        return {**{c.name: c.passes for c in corpora if isinstance(c, Corpus)}, **given}
+
+    def _check_sources(self) -> None:
+        known = [*SOURCES, *self.passes({})]
+        for table, entry in _BY_SOURCE:
+            if unknown := set(self.values.get(table, {}).get(entry, ())) - set(known):
                 raise InputError(
-                    f"Recipe {self.name}, [{name}]: {entry.name} must be {entry.type}."
+                    f"Recipe {self.name}, [{table}]: {entry} names the source {min(unknown)!r}. "
+                    f"The sources: {', '.join(known)}."
                 )
-        return table
 
 
 def data_path(name: str) -> Path:
@@ -207,5 +265,6 @@ def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
         return values
     merged = _read(_find(str(values.pop("extends")), path.parent), (*children, path.resolve()))
     for key, value in values.items():
-        merged[key] = {**merged.get(key, {}), **value} if isinstance(value, dict) else value
+        both = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = {**merged[key], **value} if both else value
     return merged

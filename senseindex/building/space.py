@@ -31,7 +31,12 @@ def stored_usage(weights: Mapping[str, Array]) -> Array:
 
 
 def embed_senses(
-    path: Path, wordnet: WordNet, gloss_model: str | None, *, attend: bool
+    path: Path,
+    wordnet: WordNet,
+    gloss_model: str | None,
+    *,
+    attend: bool,
+    corrections: Path | None = None,
 ) -> tuple[Vectors, Array]:
     """The sense vectors and attention keys. With no `gloss_model`, the checkpoint came from a
     fine-tuned gloss encoder, and holds that encoder's output for every synset."""
@@ -45,5 +50,7 @@ def embed_senses(
     if gloss_model is None:
         return Vectors(quantize(usage)), weights["keys"].astype(np.float32)
     glosses = embed_glosses(gloss_model, gloss_texts(wordnet))
-    vectors, keys = encode_senses(weights, wordnet, glosses, usage, attend=attend)
+    vectors, keys = encode_senses(
+        weights, wordnet, glosses, usage, attend=attend, corrections=corrections
+    )
     return Vectors(quantize(vectors)), keys

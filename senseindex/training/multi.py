@@ -2,33 +2,34 @@
 
 from __future__ import annotations
 
-import json
 import random
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from senseindex._util import cache
 from senseindex._util.types import Span
 from senseindex.building.recipe import Multi, Recipe, Student
 from senseindex.building.space import GLOSS_FILE
 from senseindex.candidates.wordnets import read_omw
+from senseindex.encoders.export.base_model import BaseModel
 from senseindex.scoring import normalise
 from senseindex.store.folder import Folder
 from senseindex.store.lexicon import Lexicon
 from senseindex.text.tags import HEAD_WIDTH
 from senseindex.training.data.dataset import Dataset
-from senseindex.training.data.features import FeatureCache, digest
+from senseindex.training.data.features import FeatureCache
 from senseindex.training.data.instances import pool_spans
 from senseindex.training.data.tagging import UNKNOWN
 from senseindex.training.loop import CheapDropout, Head, device, fit, shuffled_batches
+from senseindex.training.stage import stage
 from senseindex.training.student.examples import Example, unit_labels, word_labels
 from senseindex.training.student.losses import Objective, tag_loss
 from senseindex.training.student.train import DistillationData, prepare
-from senseindex.training.teacher.train import RESULT, TEACHER_FILE, save_heads
+from senseindex.training.teacher.train import TEACHER_FILE, save_heads
 from senseindex.training.teacher.usage import Projection
 
 MULTI_FILE = "multi.safetensors"
@@ -110,7 +111,7 @@ def _features(
     return features, examples, torch.cat(units), torch.cat(words), torch.cat(labels, 1)
 
 
-def fit_heads(recipe: Recipe, prepared: DistillationData, out: Path) -> None:
+def fit_heads(recipe: Recipe, prepared: DistillationData, out: Path) -> dict[str, Any]:
     config = recipe.table(Multi)
     torch.manual_seed(recipe.seed)
     features, examples, units, words, labels = _features(config, prepared, recipe.seed)
@@ -135,22 +136,17 @@ def fit_heads(recipe: Recipe, prepared: DistillationData, out: Path) -> None:
     project.fold_into(weights, ["vector.skip", "vector.hidden", "tags"])
     save_heads(out / MULTI_FILE, weights, features)
     # Its settings are chosen on other languages' development sets, and stand in the recipe.
-    cache.cached(out / RESULT, lambda path: path.write_text(json.dumps({"settings": {}})))
-
-
-def stage_folder(recipe: Recipe, data: Dataset, space: str) -> Path:
-    about = (recipe.seed, data.digest(), space, recipe.table(Multi))
-    return cache.home() / "training" / digest(*about)
+    return {"settings": {}}
 
 
 def train_multi(recipe: Recipe, data: Dataset, base: Folder) -> Path:
     """Return a folder in the cache with the heads for the space of the checkpoint `base`."""
-    out = stage_folder(recipe, data, base.manifest["space"])
-    if not (out / RESULT).exists():
+
+    def run(out: Path) -> dict[str, Any]:
         fitted = base.manifest["encoders"]["teacher"]["settings"]
-        fit_heads(
-            recipe,
-            prepare(recipe, data, base.file(GLOSS_FILE), base.file(TEACHER_FILE), fitted),
-            out,
-        )
-    return out
+        prepared = prepare(recipe, data, base.file(GLOSS_FILE), base.file(TEACHER_FILE), fitted)
+        return fit_heads(recipe, prepared, out)
+
+    config = recipe.table(Multi)
+    tables = (recipe.table(Student), config, BaseModel.find(config.model).identity())
+    return stage("multi", (recipe.seed, data.digest(), base.manifest["checksum"], tables), run)

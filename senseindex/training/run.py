@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shutil
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,14 @@ from senseindex.building.space import GLOSS_FILE
 from senseindex.errors import InputError
 from senseindex.store.folder import Folder, check_target, checksum, writing
 from senseindex.store.senses import ENCODER, TOKENIZER
+from senseindex.training.adapt.train import ADAPTED_FILES, adapt
 from senseindex.training.data.dataset import Dataset, load_dataset
 from senseindex.training.multi import MULTI_FILE, train_multi
 from senseindex.training.sace import SACE_FILES, train_sace
+from senseindex.training.stage import result
 from senseindex.training.student.train import STUDENT_FILES, distil, refine
 from senseindex.training.teacher.second_head import UPPER_FILE, deepen
-from senseindex.training.teacher.train import RESULT, TEACHER_FILE, train_space
+from senseindex.training.teacher.train import TEACHER_FILE, train_space
 
 _LICENCES = {
     "FacebookAI/roberta-base": "MIT",
@@ -35,6 +37,8 @@ _LICENCES = {
     "Princeton WordNet Gloss Corpus": "WordNet licence",
     "masc_tagged": "MASC: free for any use, with attribution",
     "state_union": "State of the Union addresses: public domain",
+    "Modern text": "OANC: free for any use; OpenStax and GUM: CC BY; Common Voice: CC0",
+    "The written corpus": "MIT",
     "en_core_web_sm": "MIT",
 }
 Plan = tuple[dict[str, Any], dict[str, Path]]  # a checkpoint's manifest, and where its files are
@@ -47,7 +51,7 @@ def _licences(*sources: str) -> dict[str, str]:
 
 
 def _encoder(stage: Path, space: str, own_files: list[str], **about: Any) -> dict[str, Any]:
-    return {**about, "space": space, "files": own_files, **json.loads((stage / RESULT).read_text())}
+    return {**about, "space": space, "files": own_files, **result(stage)}
 
 
 def _distilled(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
@@ -80,14 +84,23 @@ def _distilled(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
 
 
 def _refined(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
-    stage = refine(recipe, data, base)
+    return _with_student(recipe, data, base, refine(recipe, data, base), STUDENT_FILES)
+
+
+def _adapted(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
+    return _with_student(recipe, data, base, adapt(recipe, data, base), ADAPTED_FILES)
+
+
+def _with_student(
+    recipe: Recipe, data: Dataset, base: Folder, stage: Path, new_files: Sequence[str]
+) -> Plan:
     manifest, model = dict(base.manifest), recipe.table(Student).model
     encoder = _encoder(stage, manifest["space"], [], kind="student", model=model)
     manifest["encoders"] = {**manifest["encoders"], "student": encoder}
     manifest["training_data"] = list(dict.fromkeys([*manifest["training_data"], *data.sources]))
     manifest["licences"] = manifest["licences"] | _licences(*data.sources)
     paths = {name: base.file(name) for name in manifest["files"]}
-    return manifest, paths | {name: stage / name for name in STUDENT_FILES}
+    return manifest, paths | {name: stage / name for name in new_files}
 
 
 def _deepened(recipe: Recipe, data: Dataset, base: Folder) -> Plan:
@@ -147,6 +160,7 @@ def train(recipe: Recipe, out: Path, checkpoint: str | os.PathLike[str] = "check
     methods = {
         "distil": _distilled,
         "refine": _refined,
+        "adapt": _adapted,
         "deepen": _deepened,
         "multi": _multilingual,
         "sace": _fine_tuned,
@@ -156,7 +170,9 @@ def train(recipe: Recipe, out: Path, checkpoint: str | os.PathLike[str] = "check
         raise InputError(f"Recipe {recipe.name}: method must be one of {', '.join(methods)}.")
     check_target(out)
     base = Folder(out, {}) if method == "distil" else Folder.open(checkpoint, "checkpoint")
-    manifest, paths = methods[method](recipe, load_dataset(recipe.table(Data)), base)
+    data = load_dataset(recipe.table(Data))
+    manifest, paths = methods[method](recipe, data, base)
+    manifest["licences"] |= data.licences
     recipes = {**manifest.get("recipes", {}), recipe.name: recipe.values}
     manifest |= {
         "kind": "checkpoint",

@@ -5,7 +5,6 @@ At the paper's sizes this needs a GPU.
 
 from __future__ import annotations
 
-import json
 import logging
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -20,7 +19,6 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from senseindex import scoring
-from senseindex._util import cache
 from senseindex._util.types import Array
 from senseindex.building.gloss import gloss_texts
 from senseindex.building.recipe import Recipe, Sace
@@ -32,12 +30,11 @@ from senseindex.scoring import normalise
 from senseindex.text.tokens import split_sentences
 from senseindex.text.windows import windows
 from senseindex.training.data.dataset import Dataset
-from senseindex.training.data.features import digest
 from senseindex.training.data.instances import Instances
 from senseindex.training.data.tagging import label_passages
 from senseindex.training.loop import Head, device, load_body, load_state, save_state
+from senseindex.training.stage import stage
 from senseindex.training.teacher.attention import SenseAttention
-from senseindex.training.teacher.train import RESULT
 
 log = logging.getLogger(__name__)
 SACE_FILES = ("context.onnx", "context-tokenizer.json")
@@ -274,8 +271,8 @@ def _export(model: BiEncoder, instances: Instances, out: Path) -> None:
 def train_sace(recipe: Recipe, data: Dataset) -> Path:
     """Return a folder in the cache with the sense vectors, the context encoder and their scores."""
     config = recipe.table(Sace)
-    out = cache.home() / "training" / digest(recipe.seed, data.digest(), config)
-    if not (out / RESULT).exists():
+
+    def run(out: Path) -> dict[str, Any]:
         torch.manual_seed(recipe.seed)
         model, instances = (
             BiEncoder(config, gloss_texts(data.wordnet)).to(device()),
@@ -290,6 +287,7 @@ def train_sace(recipe: Recipe, data: Dataset) -> Path:
             "attention": config.attention,
             "context": context,
         }
-        result = {"settings": settings, "development": {"by epoch": scores}}
-        cache.cached(out / RESULT, lambda path: path.write_text(json.dumps(result)))
-    return out
+        return {"settings": settings, "development": {"by epoch": scores}}
+
+    model_files = BaseModel.find(config.model).identity()
+    return stage("sace", (recipe.seed, data.digest(), config, model_files), run)

@@ -19,8 +19,17 @@ from senseindex.encoders.export.graph import Graph
 from senseindex.encoders.pieces import load_tokenizer
 from senseindex.encoders.session import open_session
 from senseindex.errors import ResourceError, require
+from senseindex.store.folder import checksum
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_SUPPORTED: dict[str, tuple[Any, ...]] = {
+    "model_type": ("bert", "roberta", "xlm-roberta"),
+    "hidden_act": ("gelu",),
+    "position_embedding_type": ("absolute",),
+    "is_decoder": (False,),
+}
+# The commits that the shipped heads were trained on. Any other model is taken from its main branch.
+REVISIONS: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -35,19 +44,34 @@ class BaseModel:
         local = cache.home() / "models" / name.rsplit("/", 1)[-1]
         for folder in (Path(name), local):
             if all((folder / file).is_file() for file in FILES):
-                return cls(folder)
+                return cls(folder).check_family()
         hub = require("huggingface_hub", "models")
         try:
-            paths = [_fetch(hub, name, file) for file in FILES]
+            folder = _fetch(hub, name)
         except Exception as error:  # the hub's client raises errors of several libraries
             raise ResourceError(
                 f"Cannot fetch the model {name} ({type(error).__name__}). Download "
                 f"{', '.join(FILES)} from https://huggingface.co/{name} into {local}."
             ) from error
-        return cls(Path(paths[0]).parent)
+        return cls(folder).check_family()
 
     def config(self) -> dict[str, Any]:
         return dict(json.loads((self.folder / "config.json").read_text(encoding="utf-8")))
+
+    def identity(self) -> list[str]:
+        """The checksums of its files, for whatever is cached from it."""
+        return [checksum(self.folder / file) for file in FILES]
+
+    def check_family(self) -> BaseModel:
+        """Refuse a model whose layers our graphs would compute wrongly."""
+        config = self.config()
+        for entry, supported in _SUPPORTED.items():
+            if (value := config.get(entry, supported[0])) not in supported:
+                raise ResourceError(
+                    f"{self.folder} has {entry} {value!r}, and senseindex runs only "
+                    f"{', '.join(map(repr, supported))}. Choose a BERT, RoBERTa or XLM-RoBERTa model."
+                )
+        return self
 
     def tokenizer(self) -> Tokenizer:
         return load_tokenizer(self.folder / "tokenizer.json")
@@ -115,6 +139,13 @@ def measure_ranges(graph: Graph, feeds: Sequence[Mapping[str, Any]]) -> dict[str
     }
 
 
-def _fetch(hub: Any, name: str, file: str) -> str:
-    found = hub.try_to_load_from_cache(name, file)
-    return found if isinstance(found, str) else str(hub.hf_hub_download(name, file))
+def _fetch(hub: Any, name: str) -> Path:
+    """The folder of one snapshot that has all of FILES: a cached one, else a download."""
+    for revision in (REVISIONS.get(name), None):
+        found = hub.try_to_load_from_cache(name, FILES[0], revision=revision)
+        if isinstance(found, str) and all(Path(found).with_name(f).is_file() for f in FILES):
+            return Path(found).parent
+    folder = Path(hub.hf_hub_download(name, FILES[0], revision=REVISIONS.get(name))).parent
+    for file in FILES[1:]:
+        hub.hf_hub_download(name, file, revision=folder.name)
+    return folder

@@ -17,6 +17,10 @@ from senseindex.text.tags import CLASSES, HEAD_PARTICLE, HEAD_WIDTH, UPOS
 
 # Seven bits: AVX2 sums pairs of 8-bit products in 16 bits, and full-range weights saturate there.
 WEIGHT_LIMIT = 63
+SMOOTHING = 0.7  # how much of an outlying channel's size moves from the input into the weights
+WORDS, TYPES, POSITIONS = (
+    f"embeddings.{kind}_embeddings.weight" for kind in ("word", "token_type", "position")
+)
 UPPER = "upper"  # the name of an optional second head, which reads the last of the features
 _FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
 
@@ -48,8 +52,9 @@ class Graph:
         self._inputs.append(helper.make_tensor_value_info(name, kind, list(shape)))
         return name
 
-    def constant(self, value: Any, dtype: Any = np.float32) -> str:
-        name = f"c{len(self._constants)}"
+    def constant(self, value: Any, dtype: Any = np.float32, name: str = "") -> str:
+        """Give a weight its `name`, by which `read_back` finds it."""
+        name = name or f"c{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(np.asarray(value, dtype), name))
         return name
 
@@ -65,31 +70,38 @@ class Graph:
     def linear(self, x: str, *names: str, quantize: bool = True) -> str:
         """Apply the named linear layers to `x` as one product, their outputs side by side."""
         weight = np.concatenate([self.weights[f"{n}.weight"] for n in names]).astype(np.float32).T
-        bias = self.constant(np.concatenate([self.weights[f"{n}.bias"] for n in names]))
+        biases, joined = [self.weights[f"{n}.bias"] for n in names], "+".join(names)
+        bias = self.constant(np.concatenate(biases), name=f"{joined}:bias")
         self.linear_inputs[names[0]] = x
         if not (self.quantize and quantize):
-            return self.op("Add", self.op("MatMul", x, self.constant(weight)), bias)
+            matrix = self.constant(weight, name=f"{joined}:matrix")
+            return self.op("Add", self.op("MatMul", x, matrix), bias)
         if names[0] in self.ranges:
             seen = self.ranges[names[0]].astype(np.float32)
-            shrink = np.maximum(seen / np.median(seen), 1.0) ** 0.7
-            x = self.op("Mul", x, self.constant(1 / shrink))
+            shrink = np.maximum(seen / np.median(seen), 1.0) ** SMOOTHING
+            x = self.op("Mul", x, self.constant(1 / shrink, name=f"{joined}:shrink"))
             weight = weight * shrink[:, None]
         scale = np.maximum(np.abs(weight).max(axis=0), 1e-12) / WEIGHT_LIMIT
-        codes = self.constant(np.rint(weight / scale), np.int8)
-        return self.op("DynamicQuantizeMatMul", x, codes, self.constant(scale), "", bias)
+        codes = self.constant(np.rint(weight / scale), np.int8, f"{joined}:matrix")
+        scales = self.constant(scale, name=f"{joined}:scale")
+        return self.op("DynamicQuantizeMatMul", x, codes, scales, "", bias)
 
     def lookup(self, ids: str, name: str) -> str:
         """Rows of an embedding table, which is stored at 8 bits when the graph is quantised."""
         table = self.weights[name]
         if not self.quantize:
-            return self.op("Gather", self.constant(table), ids)
+            return self.op("Gather", self.constant(table, name=name), ids)
         scale = np.maximum(np.abs(table).max(axis=1, keepdims=True), 1e-12) / 127
-        rows = self.op("Gather", self.constant(np.rint(table / scale), np.int8), ids)
+        rows = self.op("Gather", self.constant(np.rint(table / scale), np.int8, name), ids)
         rows = self.op("Cast", rows, to=TensorProto.FLOAT)
-        return self.op("Mul", rows, self.op("Gather", self.constant(scale), ids))
+        return self.op(
+            "Mul", rows, self.op("Gather", self.constant(scale, name=f"{name}:scale"), ids)
+        )
 
     def add_and_norm(self, x: str, skip: str, name: str, epsilon: float) -> str:
-        gain, bias = (self.constant(self.weights[f"{name}.{part}"]) for part in ("weight", "bias"))
+        gain, bias = (
+            self.constant(self.weights[n], name=n) for n in (f"{name}.weight", f"{name}.bias")
+        )
         # Two plain operators: onnxruntime's fused SkipLayerNormalization takes four times as long.
         return self.op("LayerNormalization", self.op("Add", x, skip), gain, bias, epsilon=epsilon)
 
@@ -102,16 +114,16 @@ class Graph:
         """
         epsilon = config["layer_norm_eps"]
         first = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
-        places = self.weights["embeddings.position_embeddings.weight"][first:]
-        type_table = self.weights["embeddings.token_type_embeddings.weight"]
-        x = self.lookup(ids, "embeddings.word_embeddings.weight")
+        places = self.weights[POSITIONS][first:]
+        type_table = self.weights[TYPES]
+        x = self.lookup(ids, WORDS)
         if types is None:
             places = places + type_table[0]
         else:
-            x = self.op("Add", x, self.op("Gather", self.constant(type_table), types))
+            x = self.op("Add", x, self.op("Gather", self.constant(type_table, name=TYPES), types))
         length = self.op("Shape", ids, start=1)
         zero = self.constant([0], np.int64)
-        position = self.op("Slice", self.constant(places), zero, length, zero)
+        position = self.op("Slice", self.constant(places, name=POSITIONS), zero, length, zero)
         states = [self.add_and_norm(x, position, "embeddings.LayerNorm", epsilon)]
         for number in range(depth):
             at, x = f"encoder.layer.{number}.", states[-1]

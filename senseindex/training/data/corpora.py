@@ -21,6 +21,7 @@ from senseindex.inventories.wordnet import WordNet
 from senseindex.text.morphology import fold
 from senseindex.text.tokens import join_tokens, pack, split_sentences, tokenize
 
+_LEAST_DRAWN = 2_000  # paragraphs from each file, so that a smaller draw is the start of a larger
 GLOSS_WORDS = 18  # the rest of a long definition adds cost and little meaning
 
 
@@ -39,13 +40,14 @@ class Passage:
     """One window of text."""
 
     text: str
-    source: str  # "semcor", "example", "gloss", "xml" or "plain"
+    source: str  # one of the recipe's SOURCES, or a corpus's own name
     document: str
     tags: list[Tag] = field(default_factory=list)
     names: list[Span] = field(default_factory=list)  # names that WordNet lacks
     penn: list[tuple[Span, str]] = field(default_factory=list)  # the corpus's own tags
     complete: str = ""  # the parts of speech whose every use is tagged
     defines: int = -1  # in a "lemma: definition" passage, the synset's row
+    balanced: bool = False  # whether its corpus has rare senses about as often as common ones
 
 
 @dataclass
@@ -125,7 +127,7 @@ def read_examples(wordnet: WordNet) -> Iterator[Passage]:
                     continue
                 if len(found) > 1 or len(wordnet.senses[lemma, synset.pos]) > 1:
                     tag = Tag(tuple(spans[i] for i in found), lemma, synset.pos, (row,))
-                    yield Passage(text, "example", f"example-{row}-{number}", [tag])
+                    yield Passage(text, "example", f"example-{row}-{number}", [tag], balanced=True)
                 break
 
 
@@ -240,13 +242,15 @@ def read_paragraphs(folder: Path, size: int, count: int) -> list[Passage]:
     for path in sorted(folder.glob("*.txt*")):
         with Source(path).open() as stream:
             lines = stream.read().split("\n")
-        for number, line in sorted(enumerate(lines), key=lambda x: _drawn(x[1]))[: count // 4]:
+        for number, line in sorted(enumerate(lines), key=lambda x: _drawn(x[1]))[
+            : max(count // 4, _LEAST_DRAWN)
+        ]:
             spans = tokenize(line)
             words = [line[a:b] for a, b in spans]
             for first, last in pack(split_sentences(line, spans, words), size):
                 if sum(map(str.isalpha, words[first:last])) > max(5, 0.7 * (last - first)):
                     text = line[spans[first][0] : spans[last - 1][1]]
-                    passages.append(Passage(text, "plain", f"{path.name}-{number}"))
+                    passages.append(Passage(text, "text", f"{path.name}-{number}"))
     return sorted(passages, key=lambda passage: _drawn(passage.text))[:count]
 
 

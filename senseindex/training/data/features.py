@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
@@ -23,12 +21,9 @@ from senseindex.encoders.batches import equal_length_batches
 from senseindex.encoders.export.base_model import BaseModel
 from senseindex.encoders.session import open_session
 from senseindex.training.loop import load_body
+from senseindex.training.stage import digest
 
 SHARD_CHARACTERS = 120_000  # about half a minute of the largest teacher: the most that a kill loses
-
-
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
 class FeatureCache:
@@ -36,7 +31,7 @@ class FeatureCache:
 
     def __init__(self, model: str, layers: Sequence[Sequence[int]], sample: Sequence[str]) -> None:
         self.base, self.layers = BaseModel.find(model), layers
-        self.folder = cache.home() / "features" / digest(model, layers)
+        self.folder = cache.home() / "features" / digest(self.base.identity(), layers)
         self.tokenizer = self.base.tokenizer()
         path = cache.cached(
             self.folder / "ranges.safetensors",

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from senseindex._util.types import Array, Span
 from senseindex.building.lexicon import lemma_senses
+from senseindex.store.groups import relative_shares
 from senseindex.training.data.corpora import Passage
 from senseindex.training.data.dataset import Dataset
 from senseindex.training.data.features import FeatureCache
@@ -66,6 +67,10 @@ class Instances:
 
     def __init__(self, data: Dataset, folds: int = 1) -> None:
         self.slot_rows = torch.tensor([row for _, _, row in lemma_senses(data.wordnet)])
+        shares = {word: relative_shares(groups) for word, groups in data.word_groups.items()}
+        self.slot_shares = torch.tensor(
+            [shares.get((x, pos), {}).get(row, 0.0) for x, pos, row in lemma_senses(data.wordnet)]
+        ).float()
         sizes = [len(rows) for rows in data.wordnet.senses.values()]
         starts = np.cumsum([0, *sizes]).tolist()
         places = dict(zip(data.wordnet.senses, zip(starts, sizes, strict=False), strict=True))
@@ -76,8 +81,8 @@ class Instances:
                 split = self.split_names.index(data.split(name, passage))
                 fold = zlib.crc32(passage.document.encode()) % folds
                 # Examples are spread evenly over senses, and definitions over topics.
-                about = (split, fold, number, passage.source != "example",
-                         passage.source in ("semcor", "xml"))  # fmt: skip
+                about = (split, fold, number, not passage.balanced,
+                         not passage.balanced and passage.source != "gloss")  # fmt: skip
                 for tag in passage.tags:
                     gold = (tag.rows * MAX_GOLD)[:MAX_GOLD]
                     columns.append((*places[tag.lemma, tag.pos], *about, *gold))

@@ -17,7 +17,7 @@ from senseindex.errors import InputError, ResourceError, require
 from senseindex.text.tags import CLASSES, TO_CLASS, UPOS, as_upos
 from senseindex.text.tokens import tokenize
 from senseindex.training.data.corpora import Passage
-from senseindex.training.data.features import digest
+from senseindex.training.stage import digest
 
 UNKNOWN = -100  # the label that torch's losses pass over
 _FUNCTION_SHARE = 0.97

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -41,7 +41,7 @@ class Example:
 
 def unit_labels(examples: Sequence[Example]) -> tuple[Tensor, Tensor, Tensor]:
     """For every unit: the teacher's vector, its `about` row, and whether the prior applies."""
-    running = [x.item.passage.source != "example" for x in examples for _ in x.units]
+    running = [not x.item.passage.balanced for x in examples for _ in x.units]
     about = torch.from_numpy(np.concatenate([x.about for x in examples]))
     return torch.cat([x.vectors for x in examples]), about, torch.tensor(running, dtype=torch.bool)
 
@@ -91,7 +91,7 @@ class CandidateSets:
         return torch.from_numpy(rows), torch.from_numpy(priors)
 
 
-def _links(
+def find_links(
     item: Labelled,
     tagged: Sequence[tuple[int, ...]],
     names: Sequence[tuple[int, ...]],
@@ -150,7 +150,7 @@ def make_examples(
             form = item.words[words[0]] if whole_forms and len(words) == 1 else None
             about.append((sets.for_tag(tag, form), *(tag.rows * MAX_GOLD)[:MAX_GOLD]))
         names = [item.covering([span]) for span in passage.names if learn_names]
-        links = _links(item, units, names, english, classes)
+        links = find_links(item, units, names, english, classes)
         taken, named = ({i for words in group for i in words} for group in (units, names))
         for i, word in enumerate(item.words):
             if i in taken or word.lower() in skipped or (item.classes[i] == 0 and i not in named):
@@ -169,6 +169,10 @@ def make_examples(
 
 
 ROW = 128  # pieces; short passages share a row, and a mask keeps them apart
+_OPEN_ROWS = 24
+# One long row pads its whole batch, so most are dropped, unless there is little else to learn from.
+_LONG_DROPPED, _FEW_EXAMPLES = 0.8, 1000
+T = TypeVar("T")
 _RECASE = (str.upper, str.lower, str.title)
 
 
@@ -201,18 +205,25 @@ def plan(
             recase = rng.randrange(len(_RECASE)) if rng.random() < config.recased_share else -1
             when = (number + rng.random()) / passes % 1
             timed.append((when, View(example, skip, recase)))
-    rows: list[list[View]] = []
-    prepared: list[int] = []
-    for _, view in sorted(timed, key=lambda pair: pair[0]):
-        size = len(pieces.inputs(view.words())[0])
-        if size > ROW and rng.random() < 0.8 and len(examples) > 1000:
-            continue  # one long row pads its whole batch, so few of them are shown
-        at = next(
-            (i for i in range(max(0, len(rows) - 24), len(rows)) if prepared[i] >= size), len(rows)
-        )
+    sized = ((x, len(pieces.inputs(x.words())[0])) for _, x in sorted(timed, key=lambda x: x[0]))
+    keep_all = len(examples) <= _FEW_EXAMPLES
+    return pack_rows(
+        (view, size)
+        for view, size in sized
+        if size <= ROW or rng.random() >= _LONG_DROPPED or keep_all
+    )
+
+
+def pack_rows(sized: Iterable[tuple[T, int]]) -> list[list[T]]:
+    """Put each item into the first of the latest rows that has room for its pieces."""
+    rows: list[list[T]] = []
+    room: list[int] = []
+    for item, size in sized:
+        latest = range(max(0, len(rows) - _OPEN_ROWS), len(rows))
+        at = next((i for i in latest if room[i] >= size), len(rows))
         if at == len(rows):
             rows.append([])
-            prepared.append(ROW)
-        rows[at].append(view)
-        prepared[at] -= size
+            room.append(ROW)
+        rows[at].append(item)
+        room[at] -= size
     return rows

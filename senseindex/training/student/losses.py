@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -104,7 +105,8 @@ class Objective:
         return self.total(losses)
 
     def total(self, losses: dict[str, Tensor]) -> Tensor:
-        return torch.stack([self.config.losses[name] * loss for name, loss in losses.items()]).sum()
+        weights = cast(dict[str, float], self.config.losses)
+        return torch.stack([weights[name] * loss for name, loss in losses.items()]).sum()
 
 
 def tag_loss(logits: Tensor, upos: Tensor, classes: Tensor, particles: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -19,9 +20,13 @@ from senseindex.errors import InputError
 from senseindex.scoring import normalise
 from senseindex.text import tags as layout
 from senseindex.training.loop import Head, load_body
-from senseindex.training.student.examples import (
-    View,
-)
+
+
+class Readable(Protocol):
+    @property
+    def skip(self) -> int: ...
+
+    def words(self) -> list[str]: ...
 
 
 @dataclass
@@ -65,7 +70,7 @@ class StudentModel(nn.Module):
             )
         self.load_state_dict(saved, strict=False)
 
-    def forward(self, rows: Sequence[Sequence[View]]) -> Outputs:
+    def forward(self, rows: Sequence[Sequence[Readable]]) -> Outputs:
         # For each piece: id, shape, position, view, word. Padding belongs to neither.
         tables, firsts, words = [], list[int](), 0
         for row in rows:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
+from msgspec.structs import replace
 from torch import Tensor
 
 from senseindex._util import cache
@@ -16,6 +16,7 @@ from senseindex.building.lexicon import write_lexicon
 from senseindex.building.recipe import Attention, Recipe, Student, Teacher
 from senseindex.building.space import GLOSS_FILE, embed_senses
 from senseindex.candidates.english import English
+from senseindex.encoders.export.base_model import BaseModel
 from senseindex.encoders.student import StudentEncoder
 from senseindex.errors import InputError
 from senseindex.settings import Settings
@@ -25,9 +26,10 @@ from senseindex.store.lexicon import Lexicon
 from senseindex.store.senses import ENCODER
 from senseindex.training.calibration import calibrate_encoder
 from senseindex.training.data.dataset import Dataset
-from senseindex.training.data.features import FeatureCache, digest
+from senseindex.training.data.features import FeatureCache
 from senseindex.training.data.tagging import label_passages
 from senseindex.training.loop import device, fit
+from senseindex.training.stage import digest, result, stage
 from senseindex.training.student.examples import (
     Example,
     make_examples,
@@ -36,7 +38,7 @@ from senseindex.training.student.examples import (
 from senseindex.training.student.losses import Objective
 from senseindex.training.student.model import StudentModel
 from senseindex.training.student.phrase import held_out_definitions, train_phrase_head
-from senseindex.training.teacher.train import RESULT, TEACHER_FILE
+from senseindex.training.teacher.train import TEACHER_FILE
 
 STUDENT_FILES = ("encoder.onnx", "tokenizer.json", "phrase.safetensors")
 
@@ -60,7 +62,7 @@ def prepare(
     teacher, student = recipe.table(Teacher), recipe.table(Student)
     stored, attend = map_arrays(gloss), recipe.table(Attention).at_build
     vectors, _ = embed_senses(gloss, data.wordnet, teacher.gloss_model, attend=attend)
-    path = cache.home() / "training" / f"{digest(stored['counts'].tolist())}.lexicon"
+    path = cache.home() / "training" / f"{digest(checksum(gloss), len(vectors))}.lexicon"
     cache.cached(path, lambda to: write_lexicon(to, data.wordnet, stored["counts"], stored["uses"]))
     lexicon = Lexicon(path)
     # WordNet's order of senses comes from SemCor's own tags, so training goes without it.
@@ -86,33 +88,41 @@ def prepare(
 
 def distil(recipe: Recipe, data: Dataset, space: Path) -> Path:
     """Return a folder in the cache with STUDENT_FILES and their scores."""
-    out = space / digest(recipe.table(Student))
-    if not (out / RESULT).exists():
-        fitted = json.loads((space / RESULT).read_text())["settings"]
+    config = recipe.table(Student)
+
+    def run(out: Path) -> dict[str, Any]:
+        fitted = result(space)["settings"]
         prepared = prepare(recipe, data, space / GLOSS_FILE, space / TEACHER_FILE, fitted)
-        _teach(recipe, data, prepared, out)
-    return out
+        return _teach(recipe, data, prepared, out)
+
+    inputs = (space.name, config, recipe.passes({}), BaseModel.find(config.model).identity())
+    return stage("student", inputs, run)
 
 
 def refine(recipe: Recipe, data: Dataset, base: Folder) -> Path:
     """The same, going on from the student of the checkpoint `base`."""
     if "student" not in base.manifest["encoders"]:
         raise InputError(f"{base.path} has no student to refine. Train the recipe en-small first.")
-    start = base.file(ENCODER)
-    about = (recipe.seed, data.digest(), checksum(start), recipe.table(Student))
-    out = cache.home() / "training" / digest(*about)
-    if not (out / RESULT).exists():
+
+    def run(out: Path) -> dict[str, Any]:
         fitted = base.manifest["encoders"]["teacher"]["settings"]
         prepared = prepare(recipe, data, base.file(GLOSS_FILE), base.file(TEACHER_FILE), fitted)
-        _teach(recipe, data, prepared, out, start)
-    return out
+        return _teach(recipe, data, prepared, out, base.file(ENCODER))
+
+    tables = (recipe.table(Teacher), recipe.table(Attention), recipe.table(Student))
+    inputs = (recipe.seed, data.digest(), base.manifest["checksum"], tables, recipe.passes({}))
+    return stage("refine", inputs, run)
 
 
 def _teach(
-    recipe: Recipe, data: Dataset, prepared: DistillationData, out: Path, start: Path | None = None
-) -> None:
+    recipe: Recipe,
+    data: Dataset,
+    prepared: DistillationData,
+    out: Path,
+    start: Path | None = None,
+) -> dict[str, Any]:
     config = recipe.table(Student)
-    out.mkdir(parents=True, exist_ok=True)
+    config = replace(config, passes=recipe.passes(config.passes))
     hidden = held_out_definitions(len(prepared.vectors), config.held_out_definitions, recipe.seed)
     unseen = set(hidden)
     taught = [
@@ -135,8 +145,7 @@ def _teach(
     definitions = [synset.definition for synset in data.wordnet.synsets]
     weights, found = train_phrase_head(student, definitions, prepared.vectors, hidden, config, out)
     save_arrays(phrase, {name: value.half().numpy() for name, value in weights.items()})
-    result = {"settings": settings, "development": scores | {"definitions in the top ten": found}}
-    cache.cached(out / RESULT, lambda path: path.write_text(json.dumps(result)))
+    return {"settings": settings, "development": scores | {"definitions in the top ten": found}}
 
 
 def train_student(

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from senseindex import scoring
 from senseindex._util.types import Array
-from senseindex.building.gloss import attend_to_neighbours
+from senseindex.building.gloss import neighbour_sum
 from senseindex.building.recipe import Attention
 from senseindex.training.data.instances import Instances
 from senseindex.training.loop import fit
@@ -85,10 +85,10 @@ def train_attention(
         rows, places = choices.rows.unique(return_inverse=True)
         v, near, prior = vectors[rows], neighbours[rows], priors[choices.slots]
         keys, others = model.keys(v, glosses[rows]), vectors[near]
-        weights = dict(model.named_parameters())
-        built = attend_to_neighbours(
-            weights, v, keys, others, model.keys(others, glosses[near]), near >= 0
+        attended = neighbour_sum(
+            model.sharpness, keys, others, model.keys(others, glosses[near]), near >= 0
         )
+        built = scoring.normalise(v + model.neighbour_gate * attended)
         loss = choices.loss(scoring.logits((query @ built.T).gather(1, places), scale, prior))
         v = built if config.at_build else v
         first_pass = scoring.logits((query @ v.T).gather(1, places), scale, prior)

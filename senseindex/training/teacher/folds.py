@@ -33,7 +33,7 @@ def _solve(x: Tensor, y: Tensor) -> Tensor:
 def fit_gates(usage: Tensor, centroids: Tensor, others: Tensor, buckets: Tensor) -> Tensor:
     """The gates g in `usage = g[bucket] centroids + others @ W`, by least squares.
 
-    The checkpoint keeps only the sum.
+    For checkpoints of release 0.1, which keep only the sum.
     """
     count = len(COUNT_BUCKETS) + 1
     parts = torch.cat([usage, *(centroids * (buckets == b)[:, None] for b in range(count))], 1)
@@ -56,10 +56,13 @@ def fold_vectors(
         return evidence.centroids[rows].float() @ into_space, buckets
 
     everything = teacher_data.usage.evidence(instances.training)
-    rows = everything.uses.nonzero()[:, 0]
-    others = torch.cat([teacher_data.usage.defined[rows], everything.neighbours[rows]], 1).float()
-    centroids, buckets = own(everything, rows)
-    gates = fit_gates(usage[rows], centroids, others, buckets)
+    if "usage_gates" in weights:
+        gates = torch.tensor(weights["usage_gates"])
+    else:
+        rows = everything.uses.nonzero()[:, 0]
+        others = torch.cat([teacher_data.usage.defined[rows], everything.neighbours[rows]], 1)
+        centroids, buckets = own(everything, rows)
+        gates = fit_gates(usage[rows], centroids, others.float(), buckets)
     for fold in range(folds):
         outside = instances.training[instances.fold[instances.training] != fold]
         evidence, changed = teacher_data.usage.evidence(outside), usage.clone()

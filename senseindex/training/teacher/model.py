@@ -78,6 +78,10 @@ class TeacherModel(nn.Module):
             self.weights(), glosses, self.lexfiles[rows], self.usage(evidence, rows)
         )
 
+    def usage_gates(self) -> Tensor:
+        """The weight of a sense's own centroid, for each of COUNT_BUCKETS."""
+        return self.gate.detach().cpu() * _GAIN * self.config.centroids
+
     def weights(self) -> dict[str, Tensor]:
         return {**self.heads, "gloss": self.heads["gloss"] * _GAIN}
 

@@ -6,14 +6,14 @@ apart is better than either, and than one head on all the layers.
 
 from __future__ import annotations
 
-import json
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from senseindex import scoring
-from senseindex._util import cache
 from senseindex.building.recipe import Recipe, Teacher, Upper
 from senseindex.building.space import GLOSS_FILE, embed_senses
 from senseindex.encoders.export.graph import UPPER
@@ -21,15 +21,16 @@ from senseindex.encoders.pretrained import PretrainedEncoder
 from senseindex.errors import InputError
 from senseindex.scoring import normalise
 from senseindex.store.arrays import map_arrays
-from senseindex.store.folder import Folder, checksum
+from senseindex.store.folder import Folder
 from senseindex.training.calibration import calibrate_encoder
 from senseindex.training.data.dataset import Dataset
-from senseindex.training.data.features import FeatureCache, digest
+from senseindex.training.data.features import FeatureCache
 from senseindex.training.data.instances import Instances
 from senseindex.training.loop import CheapDropout, Head, fit
+from senseindex.training.stage import stage
 from senseindex.training.teacher.folds import fold_vectors
 from senseindex.training.teacher.model import batches_by_fold, in_batch_loss
-from senseindex.training.teacher.train import RESULT, TEACHER_FILE, TeacherData, save_heads
+from senseindex.training.teacher.train import TEACHER_FILE, TeacherData, save_heads
 from senseindex.training.teacher.usage import Projection, pooled_features
 
 UPPER_FILE = "upper.safetensors"
@@ -79,12 +80,13 @@ def deepen(recipe: Recipe, data: Dataset, base: Folder) -> Path:
     """Return a folder in the cache with UPPER_FILE, and the scores of the two heads together."""
     if TEACHER_FILE not in base:
         raise InputError(f"{base.path} has no teacher to deepen. Train the recipe en-small first.")
+    tables = (recipe.table(Teacher), recipe.table(Upper))
+    inputs = (recipe.seed, data.digest(), base.manifest["files"], tables)
+    return stage("deepen", inputs, partial(_deepen, recipe, data, base))
+
+
+def _deepen(recipe: Recipe, data: Dataset, base: Folder, out: Path) -> dict[str, Any]:
     config, teacher, about = recipe.table(Upper), recipe.table(Teacher), base.manifest
-    named = (recipe.seed, data.digest(), checksum(base.file(TEACHER_FILE)), teacher, config)
-    out = cache.home() / "training" / digest(*named)
-    if (out / RESULT).exists():
-        return out
-    out.mkdir(parents=True, exist_ok=True)
     gloss, lower = base.file(GLOSS_FILE), map_arrays(base.file(TEACHER_FILE))
     stored, _ = embed_senses(gloss, data.wordnet, about["gloss_model"], attend=about["attend"])
     vectors, teacher_data = torch.from_numpy(stored.all()), TeacherData(teacher, data)
@@ -117,6 +119,4 @@ def deepen(recipe: Recipe, data: Dataset, base: Folder) -> Path:
     encoder = PretrainedEncoder(graph, features.tokenizer, None, "cpu")
     counts = torch.tensor(map_arrays(gloss)["counts"]).float()
     settings, scores = calibrate_encoder(encoder, data, vectors, counts)
-    result = {"settings": settings, "development": scores}
-    cache.cached(out / RESULT, lambda path: path.write_text(json.dumps(result)))
-    return out
+    return {"settings": settings, "development": scores}

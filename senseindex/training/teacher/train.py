@@ -2,30 +2,31 @@
 
 from __future__ import annotations
 
-import json
 import logging
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
 from senseindex import scoring
-from senseindex._util import cache
 from senseindex.building import gloss
 from senseindex.building.recipe import Attention, Recipe, Teacher
 from senseindex.building.space import GLOSS_FILE, embed_senses, save_gloss_encoder
+from senseindex.encoders.export.base_model import BaseModel
 from senseindex.store.arrays import save_arrays
 from senseindex.training.calibration import calibrate
 from senseindex.training.data.dataset import Dataset
-from senseindex.training.data.features import FeatureCache, digest
+from senseindex.training.data.features import FeatureCache
 from senseindex.training.data.instances import Instances
+from senseindex.training.stage import stage
 from senseindex.training.teacher.attention import partners, train_attention
 from senseindex.training.teacher.model import TeacherModel, train_teacher
 from senseindex.training.teacher.usage import Evidence, Projection, Usage, pooled_features
 
 log = logging.getLogger(__name__)
 TEACHER_FILE = "teacher.safetensors"
-RESULT = "result.json"
 
 
 def save_heads(path: Path, weights: dict[str, torch.Tensor], features: FeatureCache) -> None:
@@ -70,17 +71,19 @@ class TeacherData:
 def train_space(recipe: Recipe, data: Dataset) -> Path:
     """Return a folder in the cache with the gloss encoder, the teacher's heads and their scores."""
     config, attention = recipe.table(Teacher), recipe.table(Attention)
-    work = cache.home() / "training" / digest(recipe.seed, data.digest(), config)
-    out = work / digest(attention)
-    if (out / RESULT).exists():
-        return out
-    out.mkdir(parents=True, exist_ok=True)
+    models = [BaseModel.find(name).identity() for name in (config.model, config.gloss_model)]
+    inputs = (recipe.seed, data.digest(), config, attention, models)
+    return stage("teacher", inputs, partial(_train, recipe, data))
+
+
+def _train(recipe: Recipe, data: Dataset, out: Path) -> dict[str, Any]:
+    config, attention = recipe.table(Teacher), recipe.table(Attention)
     torch.manual_seed(recipe.seed)
     teacher_data = TeacherData(config, data)
     instances, usage, glosses = teacher_data.instances, teacher_data.usage, teacher_data.glosses
     training = instances.training
     folds = teacher_data.folds(training)
-    model = teacher_data.teach(config, training, folds, work / "teacher.state")
+    model = teacher_data.teach(config, training, folds, out / "teacher.state")
 
     running = training[instances.counted[training]]
     largest = int(instances.fold[running].mode().values)
@@ -107,6 +110,7 @@ def train_space(recipe: Recipe, data: Dataset) -> Path:
         k: v.detach().cpu().numpy() for k, v in (model.weights() | attend.state_dict()).items()
     }
     weights = {k: v.astype(np.float16) if v.ndim > 1 else v for k, v in weights.items()}
+    weights["usage_gates"] = model.usage_gates().numpy()
     weights["counts"] = everything.counts.numpy().astype(np.int32)
     weights["uses"] = everything.uses.numpy().astype(np.int32)
     weights |= {"partners": pairs, "neighbours": np.array([attention.neighbours], np.int32)}
@@ -126,6 +130,4 @@ def train_space(recipe: Recipe, data: Dataset) -> Path:
             instances, lambda n: model.query(usage.x[n]), table, everything.counts
         )
     settings, scores = results[attention.at_build]
-    result = {"settings": settings, "development": scores}
-    cache.cached(out / RESULT, lambda path: path.write_text(json.dumps(result)))
-    return out
+    return {"settings": settings, "development": scores}

@@ -1,0 +1,1 @@
+"""The method "adapt": teach a finished student and its sense vectors the written corpus."""
