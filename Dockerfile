@@ -6,7 +6,7 @@ FROM python:3.11-slim
 # For other languages: --build-arg EXTRAS=serve,multi --build-arg LANGUAGES="it de"
 ARG EXTRAS=serve
 ARG LANGUAGES=""
-ENV SENSEINDEX_HOME=/home/senseindex/cache LANGUAGES=$LANGUAGES
+ENV SENSEINDEX_HOME=/home/senseindex/cache LANGUAGES=$LANGUAGES ORT_DISABLE_TELEMETRY=1
 RUN --mount=from=wheel,source=/wheel,target=/wheel \
     pip install --no-cache-dir "$(echo /wheel/*.whl)[$EXTRAS]" \
     && useradd --create-home --uid 10001 senseindex

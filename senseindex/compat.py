@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache
 from typing import Any
 
 from senseindex._util.checks import text as checked_text
+from senseindex._util.memo import Once
 from senseindex.index import SenseIndex
 from senseindex.results import Sense
 from senseindex.text.languages import LANGUAGES, language_code
@@ -14,12 +14,13 @@ from senseindex.text.morphology import fold
 from senseindex.text.tags import TO_UPOS, as_upos
 from senseindex.text.tokens import join_tokens, tokenize
 
+_OTHER_CLASS = 1e-6  # ranks the senses of a part of speech that the word does not have here
+_once = Once()
 _CODES = {own: code for code, (_, *wordnets) in LANGUAGES.items() for own in wordnets}
 
 
-@cache
 def _index() -> SenseIndex:
-    return SenseIndex.load()
+    return _once("index", SenseIndex.load)
 
 
 def _find(text: str, word: str, senses: list[Sense], lang: str) -> tuple[int, int] | None:
@@ -45,6 +46,41 @@ def lesk(
     >>> lesk("Willows grow along the bank of the stream".split(), "bank", "n")
     Synset('bank.n.01')
     """
+    ranked = _ranked(context_sentence, ambiguous_word, pos, synsets, lang)
+    return ranked[0][1] if ranked else None
+
+
+def simple_lesk(
+    context_sentence: str,
+    ambiguous_word: str,
+    pos: str | None = None,
+    lemma: bool = True,
+    stem: bool = False,
+    hyperhypo: bool = True,
+    stop: bool = True,
+    context_is_lemmatized: bool = False,
+    nbest: bool = False,
+    keepscore: bool = False,
+    normalizescore: bool = False,
+    from_cache: bool = True,
+) -> Any:
+    """As `pywsd.lesk.simple_lesk`: a synset, or with `nbest` all of them, best first.
+
+    With `keepscore` too, they come as (probability, synset). The other options have no effect.
+    """
+    ranked = _ranked(context_sentence, ambiguous_word, pos, None, "eng")
+    if not (nbest and ranked):
+        return ranked[0][1] if ranked else None
+    return ranked if keepscore else [synset for _, synset in ranked]
+
+
+def _ranked(
+    context_sentence: Iterable[str] | str,
+    ambiguous_word: str,
+    pos: str | None,
+    synsets: Iterable[Any] | None,
+    lang: str,
+) -> list[tuple[float, Any]]:
     index, code = _index(), language_code(_CODES.get(lang, lang))
     text = context_sentence
     if not isinstance(text, str):
@@ -56,20 +92,19 @@ def lesk(
     else:
         allowed = senses
     if not allowed:
-        return None
+        return []
     span = _find(text, ambiguous_word, senses or allowed, code)
     if span is None:  # NLTK allows a word that is not in its context
         text, span = f"{ambiguous_word}: {text}", (0, len(ambiguous_word))
     classes = {sense.pos for sense in allowed}
-    only = classes.pop() if len(classes) == 1 else None
-    mention = index.disambiguate(text, *span, ambiguous_word, only, lang=code)
-    if mention is None:
-        best = allowed[0]
-    elif ranked := [sense for sense, _ in mention.candidates if sense in allowed]:
-        best = ranked[0]
-    else:
-        best = max(allowed, key=lambda sense: float(sense.vector @ mention.vector))
-    return given.get(best) or best.to_nltk()
+    asked = [index.disambiguate(text, *span, pos=own, lang=code) for own in sorted(classes)]
+    found = {sense: p for mention in asked if mention for sense, p in mention.candidates}
+    if len(classes) > 1 and (free := index.disambiguate(text, *span, lang=code)):
+        found = {sense: p * _OTHER_CLASS for sense, p in found.items()} | dict(free.candidates)
+    if found.keys().isdisjoint(allowed) and (mention := next(filter(None, asked), None)):
+        found = {sense: float(sense.vector @ mention.vector) for sense in allowed}
+    order = sorted(allowed, key=lambda sense: -found.get(sense, -1))
+    return [(found.get(sense, 0.0), given.get(sense) or sense.to_nltk()) for sense in order]
 
 
 def _as_sense(synset: Any) -> Sense:

@@ -1,11 +1,14 @@
 import os
 from pathlib import Path
 
+import miniature
 import pytest
 from helpers import DATA, Server
 from hypothesis import settings
 
 from senseindex import ResourceError, SenseIndex
+from senseindex.formats.readers import read_records
+from senseindex.formats.records import Reading
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -56,3 +59,23 @@ def multi(index):
 def server():
     with Server() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+
+    def records(name, content, **options):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return list(read_records([folder / name], Reading(**options)))
+
+    return records
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    root = tmp_path_factory.mktemp("tiny")
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in miniature.write(root).items():
+            patch.setenv(name, value)
+        yield root

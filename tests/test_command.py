@@ -1,10 +1,11 @@
 """The command, as a user runs it."""
 
 import json
+import os
 import subprocess
 
 import pytest
-from helpers import COMMAND, RIVER, failure, json_lines, output
+from helpers import COMMAND, RIVER, failure, json_lines, output, run
 from test_formats import XML
 
 
@@ -71,3 +72,29 @@ def test_wordnets_first_sense_scores_as_published(data):
         output("evaluate", data / "english/ALL/ALL.data.xml", "--first-sense", "--json")
     )
     assert (round(result["f1"], 1), result["answered"]) == (65.2, 7253)
+
+
+@pytest.mark.parametrize(("stream", "name"), [(0, "input is closed"), (1, "output is closed")])
+def test_a_closed_stream_is_explained(stream, name):
+    assert name in failure("annotate", preexec_fn=lambda: os.close(stream))
+
+
+def test_a_plain_run_writes_nothing_outside_our_cache(tmp_path):
+    places = ("HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
+    environment = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}
+    environment |= dict.fromkeys(places, str(tmp_path))
+    subprocess.run(
+        [*COMMAND, "annotate", RIVER],
+        env=environment,
+        cwd=tmp_path,
+        check=True,
+        capture_output=True,
+    )
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_text_that_is_not_english_gets_a_warning():
+    assert (
+        b"--lang it" in run("annotate", "Il cane abbaia quando qualcuno suona alla porta.").stderr
+    )
+    assert run("annotate", RIVER).stderr == b""

@@ -1,9 +1,11 @@
 """Files as people save them."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 from xml.sax.saxutils import escape
 
 import pyarrow
@@ -14,7 +16,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from senseindex import InputError
-from senseindex.formats.readers import READERS, Reading, Record, read_records
+from senseindex.formats.readers import READERS
+from senseindex.formats.records import Record
 from senseindex.formats.writers import Writer, spreadsheet_safe
 
 CAFE = "The café’s bank, by the river."
@@ -35,17 +38,6 @@ CELLS = st.text(
 )
 
 
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("files")
-
-    def records(name, content, **options):
-        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(read_records([folder / name], Reading(**options)))
-
-    return records
-
-
 def parquet(columns):
     buffer = io.BytesIO()
     pyarrow.parquet.write_table(pyarrow.table(columns), buffer)
@@ -60,6 +52,8 @@ def parquet(columns):
         CSV.encode("utf-16-be"),
         CSV.encode("cp1252"),
         gzip.compress(CSV.encode(), mtime=0),
+        bz2.compress(CSV.encode()),
+        lzma.compress(CSV.encode("utf-16")),
         CSV.replace("\n", "\r\n"),
         CSV.replace("\n", "\r"),
         CSV.replace("text", " TEXT "),
@@ -68,7 +62,7 @@ def parquet(columns):
         f"id\ttext\n1\t{CAFE}\n2\t{MONEY}\n",
         "Our text, for March\n\n" + CSV.replace("\n2", "\n,\n\n2") + ",\n",
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_table_reads_the_same_however_it_was_saved(read, content):
     assert [r[1:] for r in read("a.csv", content)] == [
@@ -159,6 +153,64 @@ def test_written_json_is_to_dict(index, parts):
     document = index.annotate("".join(parts))
     written = "".join(Writer("jsonl").render(1, Record("", "text", "", {}), document))
     assert written == json.dumps(document.to_dict(), ensure_ascii=False) + "\n"
+
+
+def test_a_row_that_has_the_columns_name_is_no_header(read):
+    records = read("a.csv", ",kind,text\n0,text,An owl hooted.\n1,text,The judge left.\n")
+    assert [record.content for record in records] == ["An owl hooted.", "The judge left."]
+
+
+def test_a_stray_quote_spoils_no_other_row(read):
+    texts = ['"Oh no', "plain", '"Fine" is what he said.', '"Up', 'to 12"', *map(str, range(500))]
+    rows = [("n", "text"), *enumerate(texts)]
+    assert [x.content for x in read("a.tsv", "".join(f"{n}\t{t}\n" for n, t in rows))] == texts
+    records = read("a.csv", "".join(f"{n},{t}\n" for n, t in [rows[0], rows[1], *rows[6:]]))
+    assert (records[0].kind, [x.content for x in records[1:]]) == ("bad", texts[5:])
+    assert records[-1].where.endswith("line 502")
+
+
+def test_a_late_accent_is_read(read):
+    assert read("a.txt", ("word\n" * 50_000 + CAFE).encode("cp1252"))[0].content.endswith(CAFE)
+
+
+def test_json_that_is_unusual(read):
+    assert read("a.json", json.dumps({"text": RIVER, "n": [1]}, indent=2))[0][2:] == (
+        RIVER,
+        {"n": [1]},
+    )
+    assert read("a.jsonl", '{"text": "a", "n": 1e999}')[0].fields == {"n": "1e999"}
+    assert "nested" in read("a.jsonl", f'{{"text": "a", "n": {"[" * 400}{"]" * 400}}}')[0].content
+
+
+def test_parquet_that_is_unusual(read):
+    [record] = read("a.parquet", parquet({"text": [CAFE.encode()], "raw": [b"\xff"]}))
+    assert record[2:] == (CAFE, {"raw": {"base64": "/w=="}})
+    with pytest.raises(InputError, match="Parquet"):
+        read(
+            "a.parquet",
+            parquet({"text": ["a"], "at": pyarrow.array([2**62], pyarrow.timestamp("us"))}),
+        )
+
+
+@pytest.mark.parametrize("kind", ["lines", "paragraphs"])
+def test_a_line_past_the_limit_is_refused(read, kind):
+    with pytest.raises(InputError, match="line 1 is over the limit"):
+        read("a.txt.gz", gzip.compress(b"word " * 5_000_000, 1), format=kind)
+
+
+def test_a_wrong_column_leaves_the_output_alone(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"body": "A dog."}')
+    (tmp_path / "b.csv").write_text("mine")
+    done = run(
+        "annotate",
+        "--input",
+        tmp_path / "a.jsonl",
+        "--output",
+        tmp_path / "b.csv",
+        "--on-error",
+        "skip",
+    )
+    assert (done.returncode, (tmp_path / "b.csv").read_text()) == (1, "mine")
 
 
 def test_other_fields_are_kept(tmp_path):

@@ -53,6 +53,25 @@ def test_a_killed_job_resumes_to_the_same_bytes(corpus, expected, tmp_path, shar
     assert [file.name for file in tmp_path.iterdir()] == ["out.jsonl"]
 
 
+def test_resuming_keeps_finished_work(tmp_path):
+    source, out = tmp_path / "in.jsonl", tmp_path / "out.jsonl"
+    source.write_text('"A dog."\n"A cat\n"A fox."\n')
+    assert "line 2" in failure(*job(source, out))
+    source.write_text('"A hen."\n"A cat."\n"A fox."\n')
+    assert "first 1 records have changed" in failure(*job(source, out, "--resume"))
+    source.write_text('"A dog."\n"A cat."\n"A fox."\n')
+    out.write_bytes(out.read_bytes().replace(b"A dog.", b"A DOG."))  # which shows that it is kept
+    output(*job(source, out, "--resume"))
+    written = out.stat().st_mtime_ns
+    output(*job(source, out, "--resume"))
+    assert [json.loads(x)["text"] for x in out.read_bytes().splitlines()] == [
+        "A DOG.",
+        "A cat.",
+        "A fox.",
+    ]
+    assert out.stat().st_mtime_ns == written
+
+
 def test_a_full_disk_loses_nothing(corpus, expected, tmp_path):
     def fill_up():
         resource.setrlimit(resource.RLIMIT_FSIZE, (len(expected) // 2,) * 2)

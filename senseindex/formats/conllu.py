@@ -40,14 +40,14 @@ def read_sentences(stream: IO[str]) -> Iterator[tuple[int, list[str], str]]:
         yield first, lines, problem
 
 
-def _word_lines(lines: Sequence[str]) -> dict[int, list[str]]:
+def word_lines(lines: Sequence[str]) -> dict[int, list[str]]:
     """The fields of the words, by line. Ranges and empty nodes are not words."""
     split = (line.rstrip().split("\t") for line in lines)
     return {number: fields for number, fields in enumerate(split) if fields[0].isdigit()}
 
 
 def annotate_sentence(index: SenseIndex, lines: Sequence[str], lang: str) -> Document:
-    words = _word_lines(lines).values()
+    words = word_lines(lines).values()
     return index.annotate_tokens(
         [fields[1] for fields in words],
         lang,
@@ -81,20 +81,22 @@ def with_senses(lines: Sequence[str], document: Document) -> str:
     """A sentence's own lines, with the senses of `annotate_sentence` in place of any earlier ones."""
     lines = list(lines)
     for (number, fields), mention in zip(
-        _word_lines(lines).items(), document.token_mentions(), strict=True
+        word_lines(lines).items(), document.token_mentions(), strict=True
     ):
         kept = [item for item in fields[9].split("|") if item != "_" and not item.startswith(_OURS)]
         lines[number] = "\t".join([*fields[:9], "|".join(kept + _misc(mention, 0)) or "_"])
     return "\n".join(lines) + "\n\n"
 
 
-def from_document(document: Document, comments: Sequence[str]) -> Iterator[str]:
+def from_document(document: Document, comments: Sequence[str], name: int = 1) -> Iterator[str]:
     """A document as new CoNLL-U sentences. `comments` go before the first."""
     text, tokens, mentions = document.text, document.tokens, document.token_mentions()
     spans = [(token.start, token.end) for token in tokens]
-    for first, last in split_sentences(text, spans, [token.text for token in tokens]):
+    sentences = split_sentences(text, spans, [token.text for token in tokens])
+    for count, (first, last) in enumerate(sentences, 1):
         notes = [
             *(comments if first == 0 else ()),
+            f"sent_id = {name}-{count}",
             f"text = {text[spans[first][0] : spans[last - 1][1]]}",
         ]
         lines = [f"# {' '.join(note.split())}" for note in notes]

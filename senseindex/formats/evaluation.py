@@ -63,8 +63,12 @@ def outcomes(
     raw: bool = False,
     lang: str | None = None,
     first_sense: bool = False,
+    grain: str = "fine",
 ) -> Iterator[Outcome]:
-    """Each gold instance's outcome. With `first_sense`, the answer is the lexicon's first."""
+    """Each gold instance's outcome. With `first_sense`, the answer is the lexicon's first.
+
+    At "coarse" grain an answer is right if its group has a gold sense.
+    """
     texts = list(read_texts(Source(data)))
     gold = gold or gold_path(data)
     if not gold.exists():
@@ -83,6 +87,10 @@ def outcomes(
             if token.id not in keys:
                 continue
             own = keys.pop(token.id)
+            if "inventory" in index._store.base.manifest:  # which may have dropped a gold sense
+                own = [key for key in own if index._store.lexicon.find(key) is not None]
+                if not own:
+                    continue
             try:
                 right = {index.sense(key) for key in own}
             except UnknownSenseError as error:
@@ -95,13 +103,20 @@ def outcomes(
             listed = mention.listed if mention else []
             answer = (listed[0] if listed else None) if first_sense else mention and mention.sense
             probability = mention.probability if mention and not first_sense else 1.0
+            is_right = answer in right
+            if mention and grain == "coarse":
+                groups_of = (
+                    x for x in mention.groups if not first_sense or answer in x.group.senses
+                )
+                group, probability = next(groups_of)
+                is_right = not right.isdisjoint(group.senses)
             guessed = bool(mention and mention.guessed and not first_sense)
             covered = not right.isdisjoint(listed)
             yield Outcome(
                 token.id,
                 tuple(groups),
                 bool(answer),
-                answer in right,
+                is_right,
                 probability,
                 covered,
                 guessed,

@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
+import bz2
 import gzip
 import json
+import lzma
 import os
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 import xxhash
 
+from senseindex._util import cache
 from senseindex.errors import OutputError
 
 JOURNAL_SECONDS = 0.5
+_PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": lambda file: gzip.GzipFile("", "wb", 4, file, mtime=0),
+    ".bz2": lambda file: bz2.BZ2File(file, "wb"),
+    ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=1),  # noqa: SIM115
+}
 
 
 class Output:
     """Standard output or a device, which cannot be resumed."""
 
     done = 0  # the records that an earlier run wrote
+    digest = ""  # of the records written so far
 
     def __init__(self, stream: IO[bytes] | None = None) -> None:
         self._stream = stream or sys.stdout.buffer
@@ -29,7 +39,7 @@ class Output:
     def begin(self, header: bytes) -> None:
         self._stream.write(header)
 
-    def write(self, parts: Iterable[bytes], records: int) -> None:
+    def write(self, parts: Iterable[bytes], records: int, digest: str = "") -> None:
         self._stream.writelines(parts)
         self._stream.flush()
 
@@ -43,8 +53,8 @@ class Output:
 class FileOutput(Output):
     """The journal says how many records and bytes are safely on disk, and for which job."""
 
-    def __init__(self, path: Path, job: Any, *, resume: bool) -> None:
-        self._path, self._journal = path, journal_path(path)
+    def __init__(self, path: Path, job: Any, *, resume: bool, journal: Path | None = None) -> None:
+        self._path, self._journal = path, journal or journal_path(path)
         self._job = xxhash.xxh3_64_hexdigest(json.dumps(job, sort_keys=True, default=str).encode())
         self._file: IO[bytes] | None = None
         self._header, self._size, self._saved = b"", 0, 0.0
@@ -56,6 +66,7 @@ class FileOutput(Output):
         try:
             state = json.loads(self._journal.read_bytes())
             job, self.done, self._size = state["job"], int(state["records"]), int(state["bytes"])
+            self.digest = state["digest"]
         except (ValueError, KeyError, TypeError) as error:
             raise OutputError(f"{self._journal} is damaged. {again}") from error
         if job != self._job:
@@ -80,26 +91,28 @@ class FileOutput(Output):
             os.fsync(self._file.fileno())
         scratch = self._journal.with_suffix(".part")
         scratch.write_text(
-            json.dumps({"job": self._job, "records": self.done, "bytes": self._size})
+            json.dumps(
+                {"job": self._job, "records": self.done, "bytes": self._size, "digest": self.digest}
+            )
         )
         scratch.replace(self._journal)
         self._saved = time.monotonic()
 
-    def write(self, parts: Iterable[bytes], records: int) -> None:
+    def write(self, parts: Iterable[bytes], records: int, digest: str = "") -> None:
         rest = iter(parts)
         first = self._header + next(rest, b"")
         try:
             file = self._open()
-            if (
-                self._path.suffix == ".gz"
-            ):  # one member a batch, so that a job can resume between them
-                with gzip.GzipFile("", "wb", 4, file, mtime=0) as member:
-                    member.writelines([first, *rest])
+            # One compressed stream a batch, so that a job can resume between them.
+            if pack := _PACKERS.get(self._path.suffix.lower()):
+                with pack(file) as packed:
+                    packed.writelines(chain([first], rest))
             else:
                 file.write(first)
                 file.writelines(rest)
             file.flush()
             self._header, self._size, self.done = b"", file.tell(), self.done + records
+            self.digest = digest or self.digest
             if time.monotonic() - self._saved > JOURNAL_SECONDS and records:
                 self._save()
         except OSError as error:
@@ -112,7 +125,11 @@ class FileOutput(Output):
         super().finish(footer)
         self._open().close()
         self._file = None
+        self._complete()
         self._journal.unlink(missing_ok=True)
+
+    def _complete(self) -> None:
+        """Whatever must still be done before the journal goes."""
 
     def close(self) -> None:
         """After a failure, cut off a half-written batch, so that the file ends with a whole record."""
@@ -124,6 +141,24 @@ class FileOutput(Output):
                 step()
             except OSError:  # the disk may still be full; the last journal stays valid
                 continue
+
+
+class ConvertedOutput(FileOutput):
+    """A format that cannot be appended to. Rows wait in a hidden file, and are converted at the end."""
+
+    def __init__(
+        self, path: Path, job: Any, convert: Callable[[Path, Path], None], *, resume: bool
+    ) -> None:
+        self._target, self._convert = path, convert
+        super().__init__(
+            path.with_name(f".{path.name}.rows"), job, resume=resume, journal=journal_path(path)
+        )
+
+    def _complete(self) -> None:
+        self._save()
+        with cache.replacing(self._target) as scratch:
+            self._convert(self._path, scratch)
+        self._path.unlink()
 
 
 def journal_path(output: Path) -> Path:

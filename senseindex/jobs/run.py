@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
-import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
 
+import xxhash
+
 from senseindex.errors import InputError
-from senseindex.formats.readers import Record
+from senseindex.formats.readers import good_records
+from senseindex.formats.records import Record
 from senseindex.formats.writers import to_bytes
 from senseindex.jobs.output import Output
 from senseindex.jobs.work import BATCH_RECORDS, Batch, Work, batches
 
-log = logging.getLogger(__name__)
 Results = Iterator[tuple[Batch, Iterable[bytes]]]
 Runner = Callable[[Work, Iterable[Batch]], Results]
 
 
 def run_here(work: Work, batches: Iterable[Batch]) -> Results:
     return ((batch, work.parts(batch)) for batch in batches)
+
+
+def _changed(done: int) -> InputError:
+    return InputError(
+        f"The input's first {done:,} records have changed since the job stopped. Run without "
+        "--resume to start again."
+    )
 
 
 @dataclass
@@ -32,27 +40,22 @@ class Job:
     skip_bad: bool = False
     mark: bytes = b""  # what the output starts with, before its header
     batch_records: int = BATCH_RECORDS
-    skipped: int = 0
-
-    def _good(self, records: Iterable[Record]) -> Iterator[Record]:
-        for record in records:
-            if record.kind != "bad":
-                yield record
-            elif self.skip_bad:
-                self.skipped += 1
-                log.warning("Skipped %s: %s.", record.where, record.content)
-            else:
-                raise InputError(
-                    f"{record.where}: {record.content}. To go on past bad records, use --on-error skip."
-                )
 
     def _remaining(self, records: Iterable[Record], done: int) -> Iterator[Batch]:
+        """What an earlier run has not written. The input may have been mended past that point."""
+        digest, expected, count = xxhash.xxh3_64(), self.output.digest, 0
         for batch in batches(records, self.batch_records):
+            for count, record in enumerate(batch.records, batch.first):
+                digest.update(to_bytes(repr(record[1:])))
+                if count == done and digest.hexdigest() != expected:
+                    raise _changed(done)
             if rest := batch.records[max(0, done + 1 - batch.first) :]:
-                yield Batch(max(batch.first, done + 1), rest)
+                yield Batch(max(batch.first, done + 1), rest, digest.hexdigest())
+        if count < done:
+            raise _changed(done)
 
     def run(self, records: Iterable[Record]) -> None:
-        good = self._good(records)
+        good = good_records(records, skip_bad=self.skip_bad)
         first = next(good, None)
         writer = replace(self.work.writer, fields=tuple(first.fields if first else ()))
         todo = self._remaining(chain([first] if first else [], good), self.output.done)
@@ -66,10 +69,8 @@ class Job:
         with closing(self.output):
             self.output.begin(self.mark + to_bytes(writer.header()))
             for batch, parts in results:
-                self.output.write(parts, len(batch.records))
+                self.output.write(parts, len(batch.records), batch.digest)
             self.output.finish(to_bytes(writer.footer()))
-        if self.skipped:
-            log.warning("Skipped %d bad record%s.", self.skipped, "s" * (self.skipped > 1))
 
 
 def _with_progress(results: Results, done: int) -> Results:

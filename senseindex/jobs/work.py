@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from senseindex.formats import conllu, unified
-from senseindex.formats.readers import Record
+from senseindex.formats.readers import annotate_record
+from senseindex.formats.records import Record
 from senseindex.formats.writers import Writer, to_bytes
 from senseindex.index import SenseIndex
-from senseindex.results import Document
+from senseindex.text.languages import AUTO
 
 BATCH_RECORDS, BATCH_CHARACTERS = 64, 8_000
 
@@ -18,6 +18,7 @@ BATCH_RECORDS, BATCH_CHARACTERS = 64, 8_000
 class Batch(NamedTuple):
     first: int  # the number of its first document, from 1
     records: list[Record]
+    digest: str = ""  # of all records up to its last
 
 
 def batches(records: Iterable[Record], most: int = BATCH_RECORDS) -> Iterator[Batch]:
@@ -44,18 +45,11 @@ class Work:
     writer: Writer
     lang: str | None
 
-    def _annotate(self, record: Record) -> Document:
-        if record.kind == "conllu":
-            return conllu.annotate_sentence(self.index, record.content, self.lang or "en")
-        if record.kind == "xml":
-            return unified.annotate_text(
-                self.index, record.content, self.lang or record.content.lang or "en"
-            )
-        return self.index.annotate(record.content, self.lang or "en")
-
     def parts(self, batch: Batch) -> Iterator[bytes]:
         for number, record in enumerate(batch.records, batch.first):
-            yield from map(to_bytes, self.writer.render(number, record, self._annotate(record)))
+            document = annotate_record(self.index, record, self.lang)
+            shown = record.placed(lang=document.lang) if self.lang == AUTO else record
+            yield from map(to_bytes, self.writer.render(number, shown, document))
 
     def __call__(self, batch: Batch) -> list[bytes]:
         return [b"".join(self.parts(batch))]
