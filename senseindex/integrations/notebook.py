@@ -29,7 +29,8 @@ def _word(mention: Mention, text: str) -> str:
     return (
         f'<span class="si-word si-{mention.pos}{unsure}" tabindex="0" '
         f'data-sense="{escape(mention.sense.name)}" title="{escape(mention.sense.definition)}">'
-        f'<span class="si-form">{escape(text)}</span>{_card(mention)}</span>'
+        f'<ruby><span class="si-form">{escape(text)}</span>'
+        f'<rt data-label="{escape(mention.sense.name)}"></rt></ruby>{_card(mention)}</span>'
     )
 
 

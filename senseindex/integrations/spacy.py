@@ -10,6 +10,7 @@ from spacy.tokens import Doc, Span, Token
 from spacy.util import minibatch
 
 from senseindex._util.cpus import usable_cpus
+from senseindex.errors import UnknownSenseError
 from senseindex.index import SenseIndex
 from senseindex.results import Document, Sense
 from senseindex.text.tags import upos_or_none
@@ -25,14 +26,19 @@ def _shared(index: str) -> SenseIndex:
 def _sense(owner: Any) -> Sense | None:
     """A Doc holds only strings and numbers, so that it can be saved. The Sense is made here."""
     name = owner.label_ if isinstance(owner, Span) else owner._.sense_name
-    if not name or (isinstance(owner, Span) and owner.kb_id_ == ""):
+    try:
+        sense = _shared(owner.doc._.sense_index or "en-small").sense(name or "")
+    except UnknownSenseError:  # a span of another component's
         return None
-    return _shared(owner.doc._.sense_index or "en-small").sense(name)
+    ours = not isinstance(owner, Span) or owner.kb_id_ == (sense.offset or sense.name)
+    return sense if ours else None
 
 
 Doc.set_extension("sense_index", default=None, force=True)
 Token.set_extension("sense_name", default=None, force=True)
 Token.set_extension("sense_probability", default=None, force=True)
+Token.set_extension("sense_group", default=None, force=True)
+Token.set_extension("sense_fit", default=None, force=True)
 Token.set_extension("sense", getter=_sense, force=True)
 Span.set_extension("sense", getter=_sense, force=True)
 
@@ -58,6 +64,8 @@ class SenseComponent:
             if mention or token._.sense_name:
                 token._.sense_name = mention and mention.sense.name
                 token._.sense_probability = mention and mention.probability
+                token._.sense_group = mention and mention.groups[0].group.name
+                token._.sense_fit = mention and mention.fit
         for mention in document.mentions:
             own, sense = mention.token_indices, mention.sense
             start, end = tokens[own[0]].i, tokens[own[-1]].i + 1

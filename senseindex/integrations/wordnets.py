@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import zipfile
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -12,20 +13,16 @@ from senseindex.errors import InputError, ResourceError, require
 if TYPE_CHECKING:
     from senseindex.results import Sense
 
-# How Open English WordNet writes a sense key's characters in an XML id.
-_ESCAPES = {"'": "-ap-", "/": "-sl-", "!": "-ex-", ",": "-cm-", ":": "-cl-", "+": "-pl-"}
-_ENTITIES = {
-    "'": "-apos-",
-    "/": "-sol-",
-    "!": "-excl-",
-    ",": "-comma-",
-    ":": "-colon-",
-    "+": "-plus-",
-}
+_LOADING = threading.Lock()
+
+
+def nltk_wordnet() -> Any:
+    with _LOADING:  # NLTK's lazy loader breaks if two threads start it
+        return _load_wordnet()
 
 
 @cache
-def nltk_wordnet() -> Any:
+def _load_wordnet() -> Any:
     """NLTK's own WordNet reader; where that lacks data, a reader of the same files."""
     nltk = require("nltk", "multi")
     try:
@@ -53,7 +50,8 @@ def _offset(sense: Sense) -> str:
 
 def to_nltk(sense: Sense) -> Any:
     offset, wordnet = _offset(sense), nltk_wordnet()
-    synset = wordnet.synset_from_pos_and_offset(offset[-1], int(offset[:-1]))
+    with _LOADING:  # its reader seeks in one shared file
+        synset = wordnet.synset_from_pos_and_offset(offset[-1], int(offset[:-1]))
     if synset is None or synset.lemma_names()[0] != sense.lemmas[0]:
         raise ResourceError("NLTK's 'wordnet' is not WordNet 3.0. Download it again with NLTK.")
     return synset
@@ -63,10 +61,9 @@ def _has_key(own: Any, key: str) -> bool:
     """A wordnet keeps a sense's key in its metadata, or spells it into the sense's id."""
     if own.metadata().get("identifier") == key:
         return True
-    lemma, _, rest = key.partition("%")
-    spellings = {lemma.translate(str.maketrans(table)) for table in (_ESCAPES, _ENTITIES)}
-    tail = rest.replace(":", ".")
-    return own.id.lower().partition("-")[2] in {f"{spelling}__{tail}" for spelling in spellings}
+    spelt = own.id.partition("-")[2]
+    sensekey = require("wn.compat.sensekey", "wn")
+    return any(sensekey.unescape(spelt, flavor=x).lower() == key for x in ("oewn", "oewn-v2"))
 
 
 def to_wn(sense: Sense, wordnet: Any) -> Any:

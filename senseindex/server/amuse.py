@@ -4,15 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Body, Response
 from pydantic import BaseModel, Field
 
 from senseindex.formats.writers import to_json
 from senseindex.results import Document
 from senseindex.server.lanes import Lanes
-from senseindex.server.replies import Language, check_count, each, json_list, reply
+from senseindex.server.replies import (
+    DOCUMENT_COST,
+    DetectedLanguage,
+    Items,
+    Language,
+    detect_languages,
+    each,
+    json_list,
+    reply,
+)
 from senseindex.text.tags import upos_or_none
 
 _NO_SENSE = "O"
@@ -21,7 +30,7 @@ _TOKENS_A_PART = 64
 
 class RawDocument(BaseModel):
     text: str = Field(examples=["The quick brown fox jumps over the lazy dog."])
-    lang: Language = "en"
+    lang: DetectedLanguage = "en"
 
 
 class GivenToken(BaseModel):
@@ -35,7 +44,7 @@ class PreprocessedDocument(BaseModel):
     doc_id: int | str | None = None
     sid: int | str | None = None
     lang: Language = "en"
-    tokens: list[GivenToken]
+    tokens: Items[GivenToken]
 
 
 def _tokens(document: Document) -> Iterator[dict[str, Any]]:
@@ -73,21 +82,22 @@ def routes(lanes: Lanes) -> APIRouter:
     router, index = APIRouter(prefix="/api/model", tags=["AMuSE-WSD"]), lanes.index
 
     @router.post("")
-    async def model(documents: list[RawDocument]) -> Response:
+    async def model(documents: Annotated[Items[RawDocument], Body()]) -> Response:
         """Every token of each document. One without a sense has "O" in the three sense fields."""
-        check_count(lanes, documents)
+        await detect_languages(lanes, documents)
 
         def work() -> Iterator[str]:
             results = each(lambda own: index.annotate(own.text, own.lang), documents)
             return json_list(map(_raw_parts, results))
 
-        size = sum(len(own.text) for own in documents)
+        size = sum(len(own.text) + DOCUMENT_COST for own in documents)
         return await reply(lanes, work, size, (own.lang for own in documents))
 
     @router.post("/from-preprocessed")
-    async def from_preprocessed(documents: list[PreprocessedDocument]) -> Response:
+    async def from_preprocessed(
+        documents: Annotated[Items[PreprocessedDocument], Body()],
+    ) -> Response:
         """The same, for your own tokens, with or without tags and lemmas."""
-        check_count(lanes, documents)
 
         def annotate(own: PreprocessedDocument) -> Document:
             return index.annotate_tokens(

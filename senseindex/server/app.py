@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from senseindex import InputError, SenseIndexError, UnknownSenseError, __version__
@@ -26,6 +27,7 @@ _PROBLEMS = {
     400: "The body cannot be read.",
     401: "The API key is missing or wrong.",
     404: "There is no such sense.",
+    408: "The body did not arrive in time.",
     413: "The body is over the limit.",
     422: "The input cannot be used. The message names the place and the cause.",
     424: "A model or lexicon is missing on the server.",
@@ -60,7 +62,7 @@ async def _on_invalid(_: Request, error: Exception) -> Response:
 def create_app(config: Config) -> FastAPI:
     """Load the index and the languages of `config`, and return the application that serves them."""
     lanes = Lanes(config)
-    app = FastAPI(
+    app: FastAPI = FastAPIOffline(  # whose /docs fetches nothing from elsewhere
         title="senseindex",
         version=__version__,
         summary="Word sense disambiguation in milliseconds on a CPU.",

@@ -16,3 +16,4 @@ class Config:
     api_key: str | None = None
     cors: list[str] = field(default_factory=list)
     workers: int = 1
+    timeout: int = 20  # seconds for a body to arrive, for a client to read on, and to shut down

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import copy_context
 from functools import partial
 from typing import TypeVar
 
@@ -28,9 +30,14 @@ class Lane:
     async def run(self, work: Callable[[], T]) -> T:
         if self.waiting >= self._most:
             raise busy()
+        with self.place():
+            return await asyncio.wrap_future(self._pool.submit(copy_context().run, work))
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
         self.waiting += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._pool, work)
+            yield
         finally:
             self.waiting -= 1
 
@@ -62,6 +69,10 @@ class Lanes:
     @property
     def full(self) -> bool:
         return self.waiting >= self.config.max_queue
+
+    def streaming(self) -> AbstractContextManager[None]:
+        """A long reply keeps its place in the queue until it is read, since it holds its memory."""
+        return self._long.place()
 
     async def load(self, work: Callable[[], T]) -> T:
         """For work that may have to fetch or build something first."""

@@ -8,12 +8,13 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import Response
 from fastapi.responses import StreamingResponse
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, FailFast, Field
+from starlette.types import Receive, Scope, Send
 
 from senseindex.errors import InputError
 from senseindex.formats.writers import to_bytes
 from senseindex.server.lanes import LONG, Lanes
-from senseindex.text.languages import language_code
+from senseindex.text.languages import AUTO, detect, language_code, language_or_auto
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -22,7 +23,15 @@ Language = Annotated[
     Field(description="One of the forty languages, in either letter case.", examples=["en"]),
     AfterValidator(language_code),
 ]
+DetectedLanguage = Annotated[
+    str,
+    Field(description='One of the forty languages, or "auto" to detect it.', examples=["en"]),
+    AfterValidator(language_or_auto),
+]
+# Validation stops at the first bad item. An error for each of 300,000 would take seconds.
+Items = Annotated[list[T], FailFast()]
 _PARTS_A_CHUNK = 32
+DOCUMENT_COST = 20  # in characters, so that many tiny documents count as long work
 
 
 class Problem(BaseModel):
@@ -56,6 +65,26 @@ def json_list(items: Iterable[Iterable[str]]) -> Iterator[str]:
     yield "]"
 
 
+class _Streamed(StreamingResponse):
+    def __init__(self, lanes: Lanes, chunks: Iterator[bytes], media_type: str) -> None:
+        super().__init__(chunks, media_type=media_type)
+        self._lanes = lanes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._lanes.streaming():
+            await super().__call__(scope, receive, send)
+
+
+async def detect_languages(lanes: Lanes, documents: Sequence[Any]) -> None:
+    """Put each text's own language in the place of "auto"."""
+    if unknown := [document for document in documents if document.lang == AUTO]:
+        codes = await lanes.run(
+            lambda: [detect(x.text) for x in unknown], DOCUMENT_COST * len(unknown)
+        )
+        for document, code in zip(unknown, codes, strict=True):
+            document.lang = code
+
+
 async def reply(
     lanes: Lanes,
     work: Callable[[], Iterable[str]],
@@ -70,4 +99,4 @@ async def reply(
         return Response(body, media_type=media_type)
     parts = iter(await lanes.run(work, size, languages))
     chunks = iter(lambda: list(islice(parts, _PARTS_A_CHUNK)), [])
-    return StreamingResponse((to_bytes("".join(chunk)) for chunk in chunks), media_type=media_type)
+    return _Streamed(lanes, (to_bytes("".join(chunk)) for chunk in chunks), media_type)

@@ -46,16 +46,17 @@ def worker_app() -> Any:
 
 
 def run(config: Config, host: str, port: int) -> None:
-    """Serve until stopped. Requests in flight are finished first."""
+    """Serve until stopped. Requests in flight get `config.timeout` seconds to finish."""
     port = _free_port(host, port)
     app = _app(config)  # with several workers too: it fills the caches, and fails in one line
     log.info("Serving on http://%s:%d", f"[{host}]" if ":" in host else host, port)
+    options = {"host": host, "port": port, "timeout_graceful_shutdown": config.timeout, **_QUIET}
     if config.workers == 1:
-        uvicorn.run(app, host=host, port=port, **_QUIET)
+        uvicorn.run(app, **options)
         return
     del app
     with tempfile.TemporaryDirectory(prefix="senseindex-metrics-") as folder:
         os.environ.setdefault("PROMETHEUS_MULTIPROC_DIR", folder)
         os.environ[_CONFIG] = json.dumps(asdict(config))
         factory = f"{__name__}:worker_app"
-        uvicorn.run(factory, factory=True, host=host, port=port, workers=config.workers, **_QUIET)
+        uvicorn.run(factory, factory=True, workers=config.workers, **options)

@@ -4,15 +4,25 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Body, Path, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from senseindex.formats.readers import Record
+from senseindex.formats.readers import text_of
+from senseindex.formats.records import Record
 from senseindex.formats.writers import Writer, to_json
 from senseindex.results import Document, Sense
-from senseindex.server.lanes import Lanes
-from senseindex.server.replies import Language, check_count, each, json_list, reply
-from senseindex.text.languages import LANGUAGES
+from senseindex.server.lanes import LONG, Lanes
+from senseindex.server.replies import (
+    DetectedLanguage,
+    Items,
+    Language,
+    check_count,
+    detect_languages,
+    each,
+    json_list,
+    reply,
+)
+from senseindex.text.languages import LANGUAGES, detect
 
 _EXAMPLE = "She sat on the bank of the river."
 _RECORD = Record("", "text", "", {})
@@ -23,7 +33,7 @@ class Text(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: str = Field(examples=[_EXAMPLE])
-    lang: Language = "en"
+    lang: DetectedLanguage = "en"
 
 
 class Span(Text):
@@ -51,6 +61,7 @@ def routes(lanes: Lanes) -> APIRouter:
     async def annotate(body: Text, format: Literal["json", "csv"] = "json") -> Response:
         """A text's tokens and mentions, with offsets, probabilities and ranked candidates."""
         writer = Writer(format)
+        await detect_languages(lanes, [body])
 
         def work() -> Iterator[str]:
             document = index.annotate(body.text, body.lang)
@@ -60,9 +71,10 @@ def routes(lanes: Lanes) -> APIRouter:
         return await reply(lanes, work, len(body.text), [body.lang], kind)
 
     @router.post("/annotate-many")
-    async def annotate_many(documents: list[Text]) -> Response:
+    async def annotate_many(documents: Annotated[Items[Text], Body()]) -> Response:
         """The same for several texts, in order."""
         check_count(lanes, documents)
+        await detect_languages(lanes, documents)
 
         def work() -> Iterator[str]:
             results = each(lambda own: index.annotate(own.text, own.lang), documents)
@@ -74,6 +86,7 @@ def routes(lanes: Lanes) -> APIRouter:
     @router.post("/disambiguate")
     async def disambiguate(body: Span) -> Response:
         """The mention for one span, or null if it has no sense."""
+        await detect_languages(lanes, [body])
 
         def work() -> Any:
             mention = index.disambiguate(**dict(body))
@@ -89,6 +102,39 @@ def routes(lanes: Lanes) -> APIRouter:
     ) -> Response:
         """The senses that a word may have."""
         return await value(lambda: [s.to_dict() for s in index.senses(word, pos, lang=lang)], lang)
+
+    @router.get("/groups")
+    async def groups(
+        word: Annotated[str, Query(examples=["bank"], max_length=200)],
+        pos: str | None = None,
+        lang: Language = "en",
+    ) -> Response:
+        """A word's senses as a learner's dictionary would number them."""
+        return await value(lambda: [x.to_dict() for x in index.groups(word, pos, lang=lang)], lang)
+
+    @router.get("/synonyms")
+    async def synonyms(sense: Annotated[str, Query(examples=["repair.v.01"])]) -> Response:
+        """A sense's lemmas, each with the part of its uses that have this sense."""
+        return await value(lambda: [{"lemma": x, "weight": w} for x, w in index.synonyms(sense)])
+
+    @router.post("/detect")
+    async def detect_language(body: Text) -> Response:
+        """The language of a text."""
+        return await value(lambda: {"lang": detect(body.text)})
+
+    @router.post("/read")
+    async def read(
+        name: Annotated[
+            str,
+            Query(examples=["notes.txt"], max_length=300, description="It gives the file's kind."),
+        ],
+        request: Request,
+    ) -> Response:
+        """The text of the file that is the request's body, in any kind that the command reads."""
+        content = await request.body()
+        return await value(
+            lambda: {"text": text_of(name, content, lanes.config.max_body)}, size=LONG
+        )
 
     @router.get("/sense/{name:path}")
     async def sense(name: Annotated[str, Path(examples=["bank.n.01"])]) -> Response:

@@ -1,14 +1,28 @@
 // The text with its senses marked in place.
-
 import { $, element } from "./dom.js";
+import { mentionsOf } from "./paragraphs.js";
 
 const SURE = 0.6;
+const POOR_FIT = 0.5;
+const LABEL_CHARACTERS = 22;
+const LOOSE_END = /( (an?|the|of|or|and|to|in|on|for|with|that|which|who|by|from|as|at|is|are))+$/;
+
 export const unsure = (mention) => mention.probability < SURE || mention.guessed;
+export const poorFit = (mention) => mention.fit < POOR_FIT;
+export const modern = (sense) => sense.inventory.includes("model-written");
+
+// A few plain words from the start of a definition.
+function label({ definition }) {
+  const clause = definition.replace(/\([^)]*\)\s*/g, "").split(/[;:,]/)[0].trim() || definition;
+  const [first, ...rest] = clause.replace(/^(an?|the|any|to) /, "").split(" ");
+  const fitting = rest.filter((_, last) => [first, ...rest.slice(0, last + 1)].join(" ").length <= LABEL_CHARACTERS);
+  return [first, ...fitting].join(" ").replace(LOOSE_END, "");
+}
 
 // A split expression has other words inside it, so each run of its own tokens is marked apart.
-function runs(result, characters) {
+function runs(mentions, characters) {
   const found = [];
-  for (const mention of result.mentions) {
+  for (const mention of mentions) {
     for (const [place, { start, end }] of mention.tokens.entries()) {
       const last = found.at(-1);
       if (place && !characters.slice(last.end, start).join("").trim()) last.end = end;
@@ -18,51 +32,79 @@ function runs(result, characters) {
   return found.sort((a, b) => a.start - b.start);
 }
 
-export function mark(result, choose) {
+// Words are inline text and not buttons, which would be laid out and copied as blocks.
+function word(text, mention) {
+  const kinds = { unsure: unsure(mention), poor: poorFit(mention), modern: modern(mention.sense) };
+  const node = element("span", {
+    class: ["word", mention.pos, ...Object.keys(kinds).filter((x) => kinds[x])].map((x) => `si-${x}`).join(" "),
+    role: "button",
+    tabindex: -1,
+    title: mention.sense.definition,
+    "aria-pressed": false,
+    "data-sense": mention.sense.name,
+  }, element("ruby", {}, element("span", { class: "si-form" }, text),
+    element("rt", { "data-label": kinds.poor ? "no sense fits well" : label(mention.sense) })));
+  node.mention = mention;
+  return node;
+}
+
+function block(paragraph, mentions) {
   // The server counts code points, and JavaScript's own indices count an emoji as two.
-  const characters = Array.from(result.text);
-  const slice = (start, end) => characters.slice(start, end).join("");
-  const parts = document.createDocumentFragment();
-  let at = 0;
-  for (const { start, end, mention } of runs(result, characters)) {
-    const word = element("button", {
-      class: `si-word si-${mention.pos}${unsure(mention) ? " si-unsure" : ""}`,
-      type: "button",
-      tabindex: at ? -1 : 0,
-      title: mention.sense.definition,
-      "aria-pressed": false,
-      "data-sense": mention.sense.name,
-      onclick: () => choose(mention),
-    }, element("span", { class: "si-form" }, slice(start, end)));
-    word.mention = mention;
-    parts.append(slice(at, start), word);
-    at = end;
+  const characters = Array.from(paragraph.whole);
+  const node = element("div", { dir: "auto", lang: paragraph.lang });
+  let [at, offset] = [0, 0];
+  for (const { start, end, mention } of runs(mentions ?? [], characters)) {
+    const [before, text] = [characters.slice(at, start).join(""), characters.slice(start, end).join("")];
+    node.append(before, Object.assign(word(text, mention), { offset: offset + before.length }));
+    [at, offset] = [end, offset + before.length + text.length];
   }
-  parts.append(slice(at));
-  $("marked").replaceChildren(parts);
+  node.append(characters.slice(at).join(""));
+  return Object.assign(node, { whole: paragraph.whole, mentions });
 }
 
-export function highlight(mention) {
-  let first = true;
-  for (const word of $("marked").children) {
-    const own = word.mention === mention;
-    word.setAttribute("aria-pressed", own);
-    word.tabIndex = own && first ? 0 : -1;
-    first &&= !own;
+// Only the paragraphs that changed are drawn again.
+export function mark(paragraphs) {
+  const old = new Set($("marked").children);
+  const blocks = paragraphs.map((paragraph) => {
+    const mentions = mentionsOf(paragraph);
+    const same = [...old].find((x) => x.whole === paragraph.whole && x.mentions === mentions);
+    old.delete(same);
+    return Object.assign(same ?? block(paragraph, mentions), { start: paragraph.start });
+  });
+  old.forEach((node) => node.remove());
+  blocks.forEach((node, place) => {
+    const there = $("marked").children[place] ?? null;
+    if (there !== node) $("marked").insertBefore(node, there);
+  });
+}
+
+export const words = () => [...$("marked").querySelectorAll(".si-word")];
+
+export const startOf = (node) => node.parentNode.start + node.offset;
+
+export function highlight(chosen) {
+  for (const node of words()) {
+    node.setAttribute("aria-pressed", node.parentNode === chosen?.parentNode && node.mention === chosen.mention);
+    node.tabIndex = node === chosen ? 0 : -1;
   }
 }
 
-// The words are one tab stop; the arrow keys move among them.
+// Scroll the marks, and not the page, to the word at an offset.
+export function reveal(offset) {
+  const node = words().findLast((x) => startOf(x) <= offset);
+  if (node) $("marked").scrollTop = node.offsetTop - $("marked").clientHeight / 2;
+}
+
+// The words are one tab stop; the arrow keys move among them, and Enter goes to the panel.
 $("marked").onkeydown = (event) => {
-  const [before, after] = $("marked").matches(":dir(rtl)") ? ["Right", "Left"] : ["Left", "Right"];
-  const next = {
-    [`Arrow${before}`]: event.target.previousElementSibling,
-    [`Arrow${after}`]: event.target.nextElementSibling,
-    Home: $("marked").firstElementChild,
-    End: $("marked").lastElementChild,
-  }[event.key];
+  const all = words();
+  const place = all.indexOf(event.target);
+  const [before, after] = event.target.matches(":dir(rtl)") ? ["Right", "Left"] : ["Left", "Right"];
+  const steps = { [`Arrow${before}`]: place - 1, [`Arrow${after}`]: place + 1, Home: 0, End: all.length - 1 };
+  const next = all[{ ...steps, Enter: place, " ": place }[event.key]];
   if (!next) return;
   event.preventDefault();
   next.focus();
   next.click();
+  if (event.key === "Enter") $("panel").focus();
 };

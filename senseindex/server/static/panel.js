@@ -2,10 +2,10 @@
 
 import { get } from "./api.js";
 import { $, chip, element } from "./dom.js";
-import { unsure } from "./marks.js";
+import { modern, poorFit, unsure } from "./marks.js";
 
 const FEW = 4;
-let trail = []; // the views walked through, the last one showing
+let chosen; // the mention of the chosen word. A walk from it is kept in the browser's history.
 
 const spaced = (lemma) => lemma.replaceAll("_", " ");
 const section = (title, ...children) => element("section", {}, element("h3", {}, title), ...children);
@@ -23,19 +23,23 @@ function later(promise, render, waiting = "") {
 }
 
 function draw() {
-  $("view").replaceChildren(trail.at(-1) ?? note("Choose a marked word to see what it means."));
-  $("back").hidden = trail.length < 2;
+  const { sense, withCandidates, search } = history.state ?? {};
+  const view = search ? searchView(search)
+    : sense ? senseView(sense, withCandidates ? chosen : undefined)
+    : chosen ? senseView(chosen.sense, chosen) : note("Choose a marked word to see what it means.");
+  $("view").replaceChildren(view);
+  $("back").hidden = !history.state;
   $("panel").scrollTop = 0;
 }
 
-function walk(view) {
-  trail.push(view);
+function walk(step) {
+  history.pushState(step, "");
   draw();
   $("panel").classList.add("open");
   $("panel").focus({ preventScroll: true });
 }
 
-const walkTo = (sense, mention) => () => walk(senseView(sense, mention));
+const walkTo = (sense, mention) => () => walk({ sense, withCandidates: Boolean(mention) });
 
 function choice(sense, share, label, mention, current) {
   const bar = element("span");
@@ -53,10 +57,18 @@ function folded(items, most, wrap) {
   return element("div", {}, wrap(items.slice(0, most)), more);
 }
 
+// Each group is one meaning, with WordNet's finer senses inside it.
 function candidates(mention, current) {
-  const items = mention.candidates.map(({ sense, probability }) =>
-    choice(sense, probability, `${Math.round(probability * 100)}%`, mention, current));
-  return section(`Candidates for “${mention.text}”`, folded(items, FEW, (some) => element("ul", {}, some)));
+  const percent = (share) => `${Math.round(share * 100)}%`;
+  const items = mention.groups.map(({ group, probability }) => {
+    const inside = mention.candidates.filter(({ sense }) => group.senses.includes(sense.name));
+    const senses = inside.map((x) => choice(x.sense, x.probability, percent(x.probability), mention, current));
+    if (senses.length === 1) return senses[0];
+    return element("li", { class: "group" },
+      element("p", { class: "row" }, element("b", { class: "grow" }, group.definition), percent(probability)),
+      element("ul", {}, senses));
+  });
+  return section(`Meanings of “${mention.text}”`, folded(items, FEW, (some) => element("ul", {}, some)));
 }
 
 function copyable(id) {
@@ -77,27 +89,29 @@ function translations(sense) {
   const list = element("div");
   const select = element("select", { "aria-label": "Translate into" },
     element("option", { value: "" }, "Choose a language"),
-    [...$("lang").options].filter((option) => option.value !== "en").map((option) => option.cloneNode(true)));
+    [...$("lang").options].filter((option) => !["en", "auto"].includes(option.value)).map((option) => option.cloneNode(true)));
   select.onchange = () => list.replaceChildren(select.value && later(
     get("translations", { sense: sense.name, lang: select.value }),
     (lemmas) => (lemmas.length
       ? element("p", { dir: "auto", lang: select.value }, lemmas.map(spaced).join(", "))
       : note("The open wordnets have no word for it.")),
     "Looking it up…"));
-  select.value = $("lang").value === "en" ? "" : $("lang").value;
+  select.value = ["en", "auto"].includes($("lang").value) ? "" : $("lang").value;
   select.onchange();
   return section("Translations", select, list);
 }
 
 function senseView(sense, mention) {
-  const chosen = mention?.sense.name === sense.name;
-  const ids = [sense.name, sense.offset, chosen && mention.sense_key, sense.babelnet_id].filter(Boolean);
+  const isBest = mention?.sense.name === sense.name;
+  const ids = [sense.name, sense.offset, isBest && mention.sense_key, sense.babelnet_id].filter(Boolean);
   const babelnet = `https://babelnet.org/synset?id=${encodeURIComponent(sense.babelnet_id)}&lang=EN`;
-  const doubt = chosen && unsure(mention) && (mention.guessed ? "guessed: not in the lexicon" : "uncertain");
-  const about = [sense.pos.toLowerCase(), ...sense.clusters.map((name) => `cluster ${name}`), doubt];
+  const doubt = isBest && unsure(mention) && (mention.guessed ? "guessed: not in the lexicon" : "uncertain");
+  const kinds = [modern(sense) && "today's meaning, model-written", sense.offensive && "offensive"];
+  const about = [sense.pos.toLowerCase(), ...kinds, ...sense.clusters.map((name) => `cluster ${name}`), doubt];
   return element("article", {},
     element("h2", {}, sense.lemmas.map(spaced).join(", ")),
     note(about.filter(Boolean).join(" · ")),
+    isBest && poorFit(mention) && element("p", { class: "bad" }, "None of the listed senses fits this use well."),
     element("p", { class: "definition" }, sense.definition),
     sense.examples.map((example) => note(element("i", {}, `“${example}”`))),
     row(ids.map(copyable)),
@@ -109,24 +123,27 @@ function senseView(sense, mention) {
     sense.babelnet_id && element("p", {}, element("a", { href: babelnet, target: "_blank", rel: "noreferrer" }, "Open in BabelNet")));
 }
 
-export function showMention(mention, { open }) {
-  trail = mention ? [senseView(mention.sense, mention)] : [];
-  draw();
-  $("panel").classList.toggle("open", open);
-}
-
-export function showSearch(text) {
+function searchView(text) {
   const results = (found) => element("ul", {}, found.map(({ sense, score }) => choice(sense, score, score.toFixed(2))));
-  walk(element("article", {}, element("h2", {}, `Senses like “${text}”`), later(get("search", { text }), results, "Searching…")));
+  return element("article", {}, element("h2", {}, `Senses like “${text}”`), later(get("search", { text }), results, "Searching…"));
 }
 
-$("back").onclick = () => {
-  trail.pop();
-  walk(trail.pop());
-};
+// New marks leave a walk or a search on the screen; only the user's own choice ends one.
+export function showMention(mention, { asked }) {
+  const changed = mention !== chosen;
+  chosen = mention;
+  if (asked && history.state) history.pushState(null, "");
+  if (asked || (changed && (!history.state || history.state.withCandidates))) draw();
+  if (asked) $("panel").classList.add("open");
+}
+
+export const showSearch = (search) => walk({ search });
+
+$("back").onclick = () => history.back();
 $("close").onclick = () => {
   $("panel").classList.remove("open");
   $("marked").querySelector('[tabindex="0"]')?.focus();
 };
-$("panel").onkeydown = (event) => event.key === "Escape" && $("close").onclick();
+$("panel").addEventListener("keydown", (event) => event.key === "Escape" && $("close").onclick());
+addEventListener("popstate", draw);
 draw();
