@@ -86,6 +86,14 @@ def remember_encodings() -> None:
 
         return wrapper
 
+    summary, summaries = StudentEncoder.summary, dict[Any, Any]()
+
+    def remembered(self: Any, words: Sequence[str]) -> Any:
+        if (key := (id(self), *words)) not in summaries:
+            summaries[key] = self, summary(self, words)
+        return summaries[key][1]
+
+    StudentEncoder.summary = remembered  # type: ignore[method-assign]
     for kind in (StudentEncoder, PretrainedEncoder):
         kind.encode = remembering(kind.encode)  # type: ignore[method-assign]
 

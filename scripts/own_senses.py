@@ -14,24 +14,22 @@ import random
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
-
-import numpy as np
 
 from scripts import common
 from scripts.common import ALL, print_header, print_row
 from senseindex import Mention, Sense, SenseIndex, scoring
 from senseindex._util.source import Source
-from senseindex._util.types import Array
-from senseindex.building.additions import Mix, SenseEmbedder
 from senseindex.building.index import derive
 from senseindex.building.recipe import data_path
+from senseindex.candidates.english_forms import Spellings
 from senseindex.formats.unified import annotate_text, gold_path, read_keys, read_texts
+from senseindex.scoring.embedding import Mix, SenseEmbedder
+from senseindex.store.additions import CREDITED_USES
 from senseindex.store.folder import Folder, writing
-from senseindex.store.lexicon import Lexicon
+from senseindex.store.lexicon import Lexicon, SenseRecord
 from senseindex.store.senses import LEXICON
 
 HIDDEN = 200
@@ -64,10 +62,14 @@ def uses(index: SenseIndex, paths: Sequence[Path]) -> list[Use]:
     return found
 
 
+def embedder_of(index: SenseIndex) -> SenseEmbedder:
+    return SenseEmbedder(index._encoders, index._store.lexicon, index._store.vectors)
+
+
 def choose(index: SenseIndex, found: Sequence[Use]) -> dict[Word, Hidden]:
     """At random, one sense a word: seen in SemCor, used in the text, and with two examples."""
     evidence, options = (
-        SenseEmbedder(index),
+        embedder_of(index),
         sorted({(use.word, name) for use in found for name in use.gold}),
     )
     random.Random(0).shuffle(options)
@@ -105,47 +107,45 @@ def shares(found: Sequence[Use], hidden: dict[Word, Hidden], answers: Sequence[s
 
 def tune(index: SenseIndex, found: Sequence[Use], hidden: dict[Word, Hidden]) -> None:
     """Every mix of a grid, scored by the same equations but without building an index for each."""
-    evidence, settings, inventory, table = SenseEmbedder(index), index.settings, index._store, []
-    rest = {}
-    for (lemma, pos), own in hidden.items():
-        senses = next(e.senses for e in inventory.lexicon.entries(lemma) if e.pos == pos)
-        rows, counts = np.array([s[:2] for s in senses if s[0] != own.sense._row]).T
-        priors = scoring.prior(
-            counts * 1.0, np.arange(len(rows)) * 1.0, settings.count_weight, settings.rank_weight
-        )
-        rest[lemma, pos] = (
-            [inventory.lexicon.record(r).name for r in rows],
-            inventory.vectors.rows(rows),
-            priors,
-        )
-    vectors = [use.mention.vector for use in found]
-    rivals = [
-        settings.scale * rest[u.word][1] @ q + rest[u.word][2]
-        for u, q in zip(found, vectors, strict=True)
+    store, settings, table = index._store, index.settings, []
+    entries = [
+        entry._replace(senses=[s for s in entry.senses if s[0] != own.sense._row])
+        for (lemma, pos), own in hidden.items()
+        for entry in store.lexicon.entries(lemma)
+        if entry.pos == pos
     ]
-    grid = ((0, 1, 2), (0, 1), (1,), (0.8, 0.9, 0.93, 1))
-
-    @cache
-    def total(word: Word, *weights: float) -> Array:
-        own, mix = hidden[word], Mix(*weights)  # type: ignore[arg-type]
-        shown = [example(x, word) for x in own.examples]
-        defined = evidence.definition(word[0], own.sense.definition, mix)
-        return defined + mix.example * sum(x for x in shown if x is not None)
-
-    @cache
-    def example(text: str, word: Word) -> Array | None:
-        return evidence.example(text, [word[0]], word[1])
-
-    for mix in itertools.starmap(Mix, itertools.product(*grid)):
-        added = {word: scoring.normalise(total(word, *mix[:3])) * mix.length for word in hidden}
-        prior = scoring.prior(float(mix.uses), 0, settings.count_weight, 0)
+    lexicon = store.lexicon.changed({}, entries)
+    embedder, english = (
+        SenseEmbedder(index._encoders, lexicon, store.vectors),
+        Spellings(lexicon.words, settings, store.groups),
+    )
+    rivals = []
+    for use in found:
+        candidates = english.lemma_candidates(*use.word)
+        assert candidates
+        logits = (
+            settings.scale * store.vectors.rows(candidates.rows) @ use.mention.vector
+            + candidates.priors
+        )
+        rivals.append((logits.max(), lexicon.record(candidates.rows[logits.argmax()]).name))
+    prior = scoring.prior(float(CREDITED_USES), 0, settings.count_weight, 0)
+    for definition, taken_off, length in itertools.product(
+        (0.5, 1, 2), (0, 0.1, 0.2, 0.3, 0.4), (0.85, 0.9, 0.95, 1, 1.05, 1.1)
+    ):
+        embedder.mix, added = Mix(definition=definition, rivals=taken_off, length=length), {}
+        for (lemma, pos), (sense, examples) in hidden.items():
+            shown = [
+                x for text in examples if (x := embedder.example(text, [lemma], pos)) is not None
+            ]
+            record = SenseRecord("", pos, None, None, [lemma], sense.definition, [], {})
+            added[lemma, pos] = embedder.new_sense(record, shown)
         answers = [
             hidden[use.word].sense.name
-            if settings.scale * added[use.word] @ q + prior > others.max()
-            else rest[use.word][0][others.argmax()]
-            for use, q, others in zip(found, vectors, rivals, strict=True)
+            if settings.scale * added[use.word] @ use.mention.vector + prior > logit
+            else name
+            for use, (logit, name) in zip(found, rivals, strict=True)
         ]
-        table.append((shares(found, hidden, answers), mix))
+        table.append((shares(found, hidden, answers), embedder.mix))
     # A word's other senses have more uses than its new one, so they weigh more.
     for scores, mix in sorted(table, key=lambda row: -row[0][0] - 3 * row[0][1])[:20]:
         print_row(str(mix), *scores)

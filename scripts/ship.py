@@ -1,38 +1,59 @@
-"""Build the shipped indices from a checkpoint: `python -m scripts.ship CHECKPOINT [NAME...]`.
+"""Train and build the shipped indices: `python -m scripts.ship [CHECKPOINT]`. Run it again to resume.
 
+It trains each of RECIPES that the checkpoint (by default the shipped one) lacks; `--fresh` trains all.
 A file that an earlier folder already has is not stored again: the manifest names that folder.
-While the space is the same, the shipped senses stay: another processor rounds them a little
-differently, and git would keep both. To make them anew, first delete `indices/en-small/manifest.json`.
 """
 
 from __future__ import annotations
 
+import logging
 import shutil
-import sys
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from senseindex.building.index import build
+import click
+
+from senseindex._util import cache
+from senseindex.building.corrections import CORRECTIONS_FILE
+from senseindex.building.index import build, derive
 from senseindex.building.recipe import Recipe
-from senseindex.store.folder import MANIFEST, Folder, bundled, write_manifest
+from senseindex.building.space import GLOSS_FILE
+from senseindex.store.folder import Folder, bundled, write_manifest, writing
 from senseindex.store.senses import ATTENTION, CLUSTERS, LEXICON, VECTORS
 
-FREE_CLUSTERS = "supersenses"  # CSI is non-commercial
+RECIPES = ("en-small", "refine", "deepen", "multi", "adapt", "correct")
 INDICES = ("en-small", "en-large", "multi")
+FREE_CLUSTERS = "supersenses"  # CSI is non-commercial
 SENSE_FILES = [VECTORS, LEXICON, CLUSTERS, ATTENTION]
 
 
-def keep_senses(built: Path, shipped: Folder | None) -> Folder:
-    folder = Folder.open(built)
-    if shipped and shipped.manifest["space"] == folder.manifest["space"]:
-        shipped.copy(SENSE_FILES, built)
-        kept = {name: shipped.manifest["files"][name] for name in SENSE_FILES}
-        write_manifest(built, {**folder.manifest, "files": folder.manifest["files"] | kept})
-    return Folder.open(built)
+def _train(name: str, checkpoint: Path) -> None:
+    from senseindex.training.run import train
+
+    train(Recipe.load(name), checkpoint, checkpoint)
 
 
-def install(source: Folder, name: str, owners: dict[Any, str]) -> None:
+def _senses_of(checkpoint: Folder) -> list[str]:
+    files = checkpoint.manifest["files"]
+    return [files[name]["xxh3"] for name in (GLOSS_FILE, CORRECTIONS_FILE) if name in files]
+
+
+def _build(name: str, checkpoint: Path, senses: Path | None) -> None:
+    """With `senses`, its files are kept: another processor rounds the same vectors a little
+    differently, and git would keep both."""
+    out = checkpoint.with_name(name)
+    build(Recipe.load(name), out, checkpoint, FREE_CLUSTERS)
+    if senses:
+        kept, built = Folder.open(senses), Folder.open(out).manifest
+        kept.copy(SENSE_FILES, out)
+        files = {name: kept.manifest["files"][name] for name in SENSE_FILES}
+        write_manifest(out, {**built, "files": built["files"] | files})
+
+
+def _install(source: Folder, name: str, owners: dict[Any, str]) -> None:
     target, files = bundled("indices") / name, {}
     target.mkdir(parents=True, exist_ok=True)
     for file, entry in source.manifest["files"].items():
@@ -48,24 +69,44 @@ def install(source: Folder, name: str, owners: dict[Any, str]) -> None:
     write_manifest(target, {**source.manifest, "files": files})
 
 
-def main(checkpoint: str, *names: str) -> None:
+def _install_all(work: Path) -> None:
     owners: dict[Any, str] = {}
-    is_there = (bundled("indices") / "en-small" / MANIFEST).exists()
-    shipped = Folder.open("en-small") if is_there else None
-    with TemporaryDirectory() as scratch:
-        # Copied first, since it may be the shipped checkpoint, which is about to be replaced.
-        trained, copy = Folder.open(checkpoint, "checkpoint"), Path(scratch, "checkpoint")
-        copy.mkdir()
-        trained.copy(list(trained.manifest["files"]), copy)
-        plain = {
-            k: {"size": v["size"], "xxh3": v["xxh3"]} for k, v in trained.manifest["files"].items()
-        }
-        write_manifest(copy, {**trained.manifest, "files": plain})
-        for name in names or INDICES:
-            build(Recipe.load(name), Path(scratch, name), copy, FREE_CLUSTERS)
-            install(keep_senses(Path(scratch, name), shipped), name, owners)
-        install(Folder.open(copy, "checkpoint"), "checkpoint", owners)
+    for name in INDICES:
+        _install(Folder.open(work / name), name, owners)
+    _install(Folder.open(work / "checkpoint", "checkpoint"), "checkpoint", owners)
+
+
+def _modern(work: Path) -> None:
+    derive("en-small", work / "en-modern", add=bundled("build") / "corpus" / "modern")
+    _install(Folder.open(work / "en-modern"), "en-modern", {})
+
+
+@click.command(help=__doc__)
+@click.argument("checkpoint", default="checkpoint")
+@click.option("--fresh", is_flag=True, help="Train every recipe, which makes a new sense space.")
+def main(checkpoint: str, fresh: bool) -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("senseindex").setLevel(logging.INFO)
+    start, work = Folder.open(checkpoint, "checkpoint"), cache.home() / "ship"
+    with writing(current := work / "checkpoint", start.manifest) as folder:
+        start.copy(list(start.manifest["files"]), folder)
+    to_train = [name for name in RECIPES if fresh or name not in start.manifest["recipes"]]
+    unchanged = not to_train and _senses_of(start) == _senses_of(
+        Folder.open("checkpoint", "checkpoint")
+    )
+    senses = bundled("indices") / INDICES[0] if unchanged else None
+    stages: list[tuple[str, Callable[[], None]]] = [
+        *((f"train {name}", partial(_train, name, current)) for name in to_train),
+        *((f"build {name}", partial(_build, name, current, senses)) for name in INDICES),
+        ("install them", partial(_install_all, work)),
+        ("build and install en-modern", partial(_modern, work)),
+    ]
+    click.echo(f"The plan: {'; '.join(name for name, _ in stages)}.")
+    for name, run in stages:
+        started = time.monotonic()
+        run()
+        click.echo(f"{name}: {time.monotonic() - started:.0f} s")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

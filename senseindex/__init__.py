@@ -10,7 +10,7 @@ from senseindex.errors import (
     UnknownSenseError,
 )
 from senseindex.index import SenseIndex
-from senseindex.results import Candidate, Document, Mention, Sense, Token
+from senseindex.results import Candidate, Document, Group, Mention, Sense, Token
 from senseindex.settings import Settings
 
 __version__ = "0.1.0"
@@ -19,6 +19,7 @@ moved.install()
 __all__ = [
     "Candidate",
     "Document",
+    "Group",
     "IndexFileError",
     "InputError",
     "Mention",

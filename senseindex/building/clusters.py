@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import re
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import faiss
@@ -14,6 +14,7 @@ from senseindex._util import cache
 from senseindex._util.source import Source
 from senseindex._util.types import Array
 from senseindex.errors import InputError
+from senseindex.store.groups import Groups
 from senseindex.store.lexicon import Lexicon
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ LICENCES = {
     "csi": "CC BY-NC-SA 4.0 (Lacerra et al. 2020): non-commercial use only",
     "supersenses": "WordNet 3.0 licence",
     "domains": "WordNet 3.0 licence",
+    "groups": "MIT",
     "kmeans": "as the sense vectors",
     "none": "none",
 }
@@ -69,7 +71,7 @@ class ClusterSource:
         self.about = {"name": kind, "licence": LICENCES[kind]}
         self._kind, self._csi = kind, read_csi(csi) if kind == "csi" else {}
 
-    def labels(self, lexicon: Lexicon, vectors: Array) -> list[list[str]]:
+    def labels(self, lexicon: Lexicon, vectors: Array, groups: Groups) -> list[list[str]]:
         """Each sense's clusters."""
         if self._kind == "kmeans":
             means = faiss.Kmeans(
@@ -80,6 +82,13 @@ class ClusterSource:
             )
             means.train(vectors)
             return [[f"k{number}"] for number in means.assign(vectors)[1]]
+        if self._kind == "groups":
+            labels: list[list[str]] = [[] for _ in vectors]
+            for lemma, pos in groups.words():
+                sizes = Counter(standing.group for standing in groups.of(lemma, pos).values())
+                for row, (_, group) in groups.of(lemma, pos).items():
+                    labels[row] += [f"{lemma}.{pos}.g{group}"] * (sizes[group] > 1)
+            return labels
         records = list(lexicon.records())
         if self._kind == "supersenses":
             return [[record.supersense] if record.supersense else [] for record in records]

@@ -1,9 +1,10 @@
-"""The senses that a word may have, as the scorer takes them."""
+"""Step 3: from words to the senses that they may have."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple, Protocol
 
 from senseindex._util.types import Array
@@ -30,12 +31,21 @@ class Candidates(NamedTuple):
                 best[sense[0]] = sense
         return cls(*map(list, zip(*best.values(), strict=True))) if best else None  # type: ignore[arg-type]
 
+    def only(self, kept: Iterable[bool]) -> Candidates | None:
+        return Candidates.of(compress(self.shifted(0), kept))
+
     def shifted(self, amount: float) -> list[tuple[int, float, str, str | None]]:
         priors = [prior + amount for prior in self.priors]
         return list(zip(self.rows, priors, self.lemmas, self.keys, strict=True))
 
 
-Target = tuple[tuple[int, ...], Candidates]  # the words of a window that make one mention
+class Target(NamedTuple):
+    """The words of a window that make one mention."""
+
+    words: tuple[int, ...]
+    candidates: Candidates
+
+
 Tags = Sequence[Sequence[float]]  # a row a word, laid out as in senseindex.text.tags
 
 
@@ -60,6 +70,9 @@ class Analyzer(Protocol):
         self, words: Sequence[str], tags: Tags, vectors: Array, given: Sequence[Given] | None
     ) -> list[Target]:
         """The mentions of one window, in order."""
+
+    def part(self, word: str, row: Sequence[float]) -> Candidates | None:
+        """What a word of an expression could mean by itself."""
 
     def lemma(self, word: str, upos: str) -> str:
         """The lemma of a token that is not a mention of its own."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from senseindex import scoring
 from senseindex._util.memo import Memo
 from senseindex.candidates import Candidates, Target
 from senseindex.settings import Settings
+from senseindex.store.groups import Groups, relative_shares
 from senseindex.store.lexicon import Entry, Words, word_key
 from senseindex.text.morphology import INFLECTED_ENDS, regular_bases, strip_accents
 from senseindex.text.tags import (
@@ -19,6 +20,25 @@ from senseindex.text.tokens import is_address
 
 LONGEST_WORD = 100  # characters; nothing longer is in a lexicon, or worth keeping in a cache
 HYPHENS = frozenset("-\u2010\u2011")
+JOINERS = HYPHENS | {"_"}
+# What WordNet's expressions have where a text has a pronoun: "make up one's mind".
+_STAND_INS = {
+    **dict.fromkeys(("my", "your", "his", "her", "its", "our", "their"), ("one_'s", "someone_'s")),
+    **dict.fromkeys(
+        (
+            "myself",
+            "yourself",
+            "himself",
+            "herself",
+            "itself",
+            "ourselves",
+            "yourselves",
+            "themselves",
+        ),
+        ("oneself",),
+    ),
+}
+_WRITTEN_APART = {"per": {"cent": "percent"}, "any": {"more": "anymore"}}
 _UNINFLECTED = "nvar"  # a word as it is spelt may be of any part of speech
 
 
@@ -46,8 +66,15 @@ def _still_possible(classes: str, inflects: str) -> str:
 
 
 class Spellings:
-    def __init__(self, words: Words, settings: Settings) -> None:
-        self._words, self._settings = words, settings
+    def __init__(
+        self,
+        words: Words,
+        settings: Settings,
+        groups: Groups | None = None,
+        offensive: Callable[[int], bool] = lambda row: False,
+    ) -> None:
+        self._offensive = offensive
+        self._words, self._settings, self._groups = words, settings, groups or Groups()
         self._form = Memo(self._analyse, 30_000, LONGEST_WORD)
         self._exact = lru_cache(10_000)(self.lemma_candidates)
         self._prior = lru_cache(None)(self._find_prior)
@@ -63,22 +90,16 @@ class Spellings:
         return float(scoring.prior(count, rank, settings.count_weight, settings.rank_weight))
 
     def _candidates(self, entries: Sequence[Entry]) -> Candidates | None:
-        if len(entries) == 1 and entries[0].senses:  # the usual case, with no repeats to look for
-            rows: list[int] = []
-            priors, keys = [], []
-            for row, count, key in entries[0].senses:
-                priors.append(self._prior(count, len(rows)))
-                rows.append(row)
-                keys.append(key)
-            if None not in keys:
-                return Candidates(rows, priors, [entries[0].lemma] * len(rows), keys)
-        # A user's own sense has no sense key, and no place in WordNet's order to hold against it.
-        senses = [
-            (row, self._prior(count, rank if key else 0), entry.lemma, key)
-            for entry in entries
-            for rank, (row, count, key) in enumerate(entry.senses)
-        ]
-        return Candidates.of(senses) if senses else None
+        senses = []
+        for entry in entries:
+            shares = relative_shares(self._groups.of(entry.lemma, entry.pos))
+            for rank, (row, count, key) in enumerate(entry.senses):
+                # An added sense has no sense key, and no place in WordNet's order to hold against it.
+                prior = self._prior(count, rank if key else 0)
+                prior += self._settings.share_weight * shares.get(row, 0)
+                prior -= self._settings.offensive_penalty * self._offensive(row)
+                senses.append((row, prior, entry.lemma, key))
+        return Candidates.of(senses)
 
     def _bases(self, key: str, pos: str) -> list[str]:
         irregular = self._words.get(key).bases.get(pos)
@@ -107,6 +128,9 @@ class Spellings:
             return _NO_FORM
         record, is_plain = self._words.get(key), word.isalpha()
         bases = {key: _UNINFLECTED}
+        if key in _STAND_INS or key in _WRITTEN_APART:
+            bases |= dict.fromkeys(_STAND_INS.get(key, ()), _UNINFLECTED)
+            return Form(key, bases, record.followers.union(_WRITTEN_APART.get(key, ())), True, {})
         if is_plain and not (record.bases or key.endswith(INFLECTED_ENDS)):  # most words
             return Form(key, bases, record.followers, True, {})
         for pos in "nv":
@@ -145,21 +169,26 @@ class Spellings:
 
     def _matches(self, words: Sequence[str], forms: Sequence[Form], start: int) -> list[Target]:
         """The entries that start at one word, shortest first."""
-        get, matches = self._words.get, []
+        get, matches = self._words.get, list[Target]()
         paths, places = forms[start].bases, [start]
+        following = forms[start + 1].key
+        if solid := _WRITTEN_APART.get(forms[start].key, {}).get(following):
+            whole = self.lemma_candidates(solid, _UNINFLECTED)
+            matches += [Target((start, start + 1), whole)] if whole else []
         for at in range(start + 1, len(words)):
             places.append(at)
-            if words[at] in HYPHENS and words[at - 1] not in HYPHENS:
+            if words[at] in JOINERS and words[at - 1] not in JOINERS:
                 continue
             paths = {
                 f"{path}_{base}": left
                 for path, classes in paths.items()
                 for base, inflects in forms[at].bases.items()
-                if base in get(path).followers and (left := _still_possible(classes, inflects))
+                if base.partition("_")[0] in get(path).followers
+                and (left := _still_possible(classes, inflects))
             }
             if not paths:
                 break
             found = [e for path, ok in paths.items() for e in get(path).entries if e.pos in ok]
             if candidates := self._candidates(found):
-                matches.append((tuple(places), candidates))
+                matches.append(Target(tuple(places), candidates))
         return matches

@@ -96,7 +96,7 @@ class Foreign:
                     if e.pos in classes and len(classes) > 1 and tags[start][CLASS]
                 ]
             if candidates := self._candidates(entries):
-                found = tuple(range(start, at + 1)), candidates
+                found = Target(tuple(range(start, at + 1)), candidates)
         return found
 
     def _separated_verb(self, words: Sequence[str], tags: Tags, verb: int) -> Target | None:
@@ -110,7 +110,7 @@ class Foreign:
         candidates = self._candidates(
             entry for key in keys for entry in self._lemmas.exact(key, "v")
         )
-        return ((verb, end), candidates) if candidates else None
+        return Target((verb, end), candidates) if candidates else None
 
     def _single(
         self, word: str, row: Sequence[float], given: Given
@@ -138,6 +138,9 @@ class Foreign:
             )
         thin = listed is None or len(listed.rows) <= self._settings.thin_entry
         return listed, likeliest if thin and self._settings.guess and not name else ""
+
+    def part(self, word: str, row: Sequence[float]) -> Candidates | None:
+        return self._single(word[:LONGEST_WORD], row, Given())[0]
 
     def _with_guesses(
         self, word: str, given: Given, listed: Candidates | None, pos: str, nearest: Array
@@ -182,7 +185,7 @@ class Foreign:
             if guess_in:
                 gaps.append((at, listed, guess_in))
             elif listed:
-                found[at] = ((at,), listed)
+                found[at] = Target((at,), listed)
         if gaps:
             queries = np.ascontiguousarray(vectors[[at for at, _, _ in gaps]])
             for (at, listed, pos), nearest in zip(
@@ -191,5 +194,5 @@ class Foreign:
                 if candidates := self._with_guesses(
                     words[at], given[at], listed, pos, nearest[nearest >= 0]
                 ):
-                    found[at] = ((at,), candidates)
+                    found[at] = Target((at,), candidates)
         return [found[at] for at in sorted(found)]

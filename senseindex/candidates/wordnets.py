@@ -26,7 +26,7 @@ from senseindex.text.morphology import strip_accents
 from senseindex.text.tags import TO_CLASS, upos_or_none
 
 log = logging.getLogger(__name__)
-_VERSION = 1  # raise it when what is written changes, so that caches are made anew
+_VERSION = 2  # raise it when what is written changes, so that caches are made anew
 _OFFSET = re.compile(r"\d{8}-[nvasr]")
 
 
@@ -42,6 +42,14 @@ def _tab_lemma(fields: Sequence[str]) -> str | None:
     return fields[2].partition("+")[0].strip().replace(" ", "_") or None
 
 
+def _own_rows(rows: Sequence[Sequence[str]]) -> Iterator[Sequence[str]]:
+    """A file may hold stray rows of another language, and label its own with an odd code."""
+    labelled = [(fields[1].rpartition(":")[0], fields) for fields in rows if _tab_lemma(fields)]
+    counts = Counter(label for label, _ in labelled)
+    usual = max(counts, key=counts.__getitem__, default="")
+    return (fields for label, fields in labelled if label in (usual, ""))
+
+
 def read_omw(lang: str, english: Lexicon) -> Iterator[WordnetFile]:
     """Every open wordnet of a language, as NLTK distributes them."""
     codes, rows = LANGUAGES[lang][1:], english.rows_by_offset()
@@ -51,7 +59,7 @@ def read_omw(lang: str, english: Lexicon) -> Iterator[WordnetFile]:
             continue
         header, *lines = file.read_text(encoding="utf-8").splitlines()
         name, *_, url, licence = (field.strip("# \ufeff") for field in header.strip().split("\t"))
-        split = (line.split("\t") for line in lines)
+        split = _own_rows([line.split("\t") for line in lines])
         found = ((_tab_lemma(fields), rows.get(fields[0].replace("-s", "-a"))) for fields in split)
         pairs = list(
             dict.fromkeys((lemma, row) for lemma, row in found if lemma and row is not None)
@@ -148,7 +156,8 @@ def open_lexicon(lang: str, english: Lexicon, inventory: Path | None = None) -> 
 
     if inventory and not inventory.is_file():
         raise InputError(f"Cannot read the inventory {inventory}: there is no such file.")
-    # Rows mean the same in every index of one WordNet; a user's inventory may name added senses.
-    origin = f"{checksum(inventory)[:16]}-{len(english)}" if inventory else english.wordnet_size()
+    # A lexicon holds rows, and a user's inventory may name added senses.
+    own = f"-{checksum(inventory)[:16]}-{english.own_names()}" if inventory else ""
+    origin = english.wordnet_rows() + own
     path = cache.home() / "lexicons" / f"{lang}-{origin}-{_VERSION}.safetensors"
     return ForeignLexicon(cache.cached(path, build))

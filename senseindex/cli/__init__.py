@@ -9,7 +9,8 @@ import sys
 import click
 
 from senseindex import SenseIndexError, __version__
-from senseindex.cli import annotate, lookup, manage
+from senseindex.cli import annotate, corpus, lookup, manage
+from senseindex.formats.writers import printable
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -21,15 +22,24 @@ def cli() -> None:
     """
 
 
-for _module in (annotate, lookup, manage):
+for _module in (annotate, corpus, lookup, manage):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
+
+
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
 
 
 def main() -> None:
     """Run the command. A user's mistake ends in one line on standard error, never a traceback."""
     log = logging.getLogger("senseindex")
-    log.addHandler(logging.StreamHandler())
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Printable())
+    log.addHandler(handler)
+    if sys.stdout is None:
+        sys.exit("Error: standard output is closed.")
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
@@ -53,7 +63,7 @@ def _silence() -> None:
 
 
 def _fail(message: str, status: int, prefix: str = "Error: ") -> None:
-    print(prefix + message, file=sys.stderr)
+    print(prefix + "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
     try:
         sys.stdout.flush()
     except OSError:

@@ -10,6 +10,7 @@ import click
 from senseindex import InputError, Sense
 from senseindex.cli import options as shared
 from senseindex.cli.options import COUNT, PATH, load_index, show, show_json
+from senseindex.cli.reading import grain_option
 from senseindex.formats.writers import table
 
 _k_option = click.option("-k", "--k", type=COUNT, default=10, help="How many senses to show.")
@@ -34,11 +35,18 @@ def _show_nearest(found: list[tuple[Sense, float]], as_json: bool) -> None:
 @shared.inventory_option
 @shared.index_option
 @shared.json_option
-def senses(word: str, pos: str | None, as_json: bool, **options: Any) -> None:
+@grain_option
+def senses(word: str, pos: str | None, as_json: bool, grain: str, **options: Any) -> None:
     """List the senses that WORD may have."""
-    found = load_index(**options).senses(word, pos, lang=options["lang"] or "en")
+    index, lang = load_index(**options), options["lang"] or "en"
+    found, groups = index.senses(word, pos, lang=lang), index.groups(word, pos, lang=lang)
     if as_json:
-        show_json([sense.to_dict() for sense in found])
+        show_json([item.to_dict() for item in (groups if grain == "coarse" else found)])
+    elif found and grain == "coarse":
+        rows = (
+            (x.name * (s == x.senses[0]), s.name, s.definition) for x in groups for s in x.senses
+        )
+        show(table(("group", "sense", "definition"), rows))
     elif found:
         show(
             table(
@@ -84,7 +92,11 @@ def info(name: str, lang: str | None, as_json: bool) -> None:
     """Describe an index: senses, format, space, clusters, training data and licences."""
     from senseindex.store.folder import Folder, describe
 
-    about = describe(Folder.open(name))
+    about = (
+        load_index(name=name).info()
+        if "base" in (folder := Folder.open(name)).manifest
+        else describe(folder)
+    )
     if lang and lang.lower() != "en":
         about["lexicon"] = {s["name"]: s["licence"] for s in load_index().lexicon_sources(lang)}
     if as_json:
@@ -102,16 +114,33 @@ def info(name: str, lang: str | None, as_json: bool) -> None:
 @shared.lang_option
 @shared.inventory_option
 @shared.json_option
+@grain_option
 @shared.index_options
 def evaluate(
-    data: Path, gold: Path | None, raw: bool, first_sense: bool, as_json: bool, **options: Any
+    data: Path,
+    gold: Path | None,
+    raw: bool,
+    first_sense: bool,
+    grain: str,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Score an index on DATA, a corpus in the unified WSD format."""
     from senseindex.formats.evaluation import outcomes, report
 
     index = load_index(**options)
     result = report(
-        list(outcomes(index, data, gold, raw=raw, lang=options["lang"], first_sense=first_sense))
+        list(
+            outcomes(
+                index,
+                data,
+                gold,
+                raw=raw,
+                lang=options["lang"],
+                first_sense=first_sense,
+                grain=grain,
+            )
+        )
     )
     if as_json:
         show_json(result)

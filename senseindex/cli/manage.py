@@ -26,7 +26,7 @@ _out_option = click.option("--out", type=PATH, required=True, help="The folder t
     "--checkpoint",
     default="checkpoint",
     metavar="DIR",
-    help="What `multi` trains into; by default the shipped one.",
+    help="What the recipe goes on from; by default the shipped one.",
 )
 def train(recipe: str, out: Path, checkpoint: str) -> None:
     """Train RECIPE, a TOML file or a shipped recipe's name. Run it again to resume."""
@@ -48,9 +48,16 @@ def train(recipe: str, out: Path, checkpoint: str) -> None:
 @click.option(
     "--from", "parent", metavar="NAME|DIR", help="Change an existing index, in place of RECIPE."
 )
-@click.option("--clusters", metavar="KIND", help="csi, supersenses, domains, kmeans or none.")
+@click.option(
+    "--clusters", metavar="KIND", help="csi, supersenses, groups, domains, kmeans or none."
+)
 @click.option("--csi", type=PATH, help="CSI's zip or text file, in place of downloading it.")
 @click.option("--add", type=PATH, help="With --from: a CSV file of your own senses.")
+@click.option(
+    "--standalone", is_flag=True, help="With --add: write a whole index, and not a small layer."
+)
+@click.option("--wordnet", type=PATH, help="With --from: a WN-LMF file, in place of WordNet 3.0.")
+@click.option("--dictionary", type=PATH, help="With --from: a CSV file of the only senses to have.")
 @click.option("--encoding", help="That file's encoding, if not Unicode or Windows-1252.")
 def build(
     recipe: str | None,
@@ -61,12 +68,13 @@ def build(
     csi: Path | None,
     add: Path | None,
     encoding: str | None,
+    **inventory: Any,
 ) -> None:
     """Embed WordNet into an index by RECIPE, or make one --from another."""
     from senseindex.building import index
     from senseindex.building.recipe import Recipe
 
-    if recipe and not (parent or add):
+    if recipe and not (parent or add or any(inventory.values())):
         index.build(
             Recipe.load(recipe),
             out,
@@ -75,7 +83,7 @@ def build(
             csi,
         )
     elif parent and not (recipe or checkpoint):
-        index.derive(parent, out, clusters, csi, add, encoding)
+        index.derive(parent, out, clusters, csi, add, encoding, **inventory)
     else:
         raise InputError(
             "Use `build RECIPE [--checkpoint DIR]`, or `build --from NAME [--add FILE]`."
@@ -107,10 +115,17 @@ def download(name: str, more: tuple[str, ...], langs: tuple[str, ...]) -> None:
     "--max-body", type=COUNT, default=1_000_000, show_default=True, help="Bytes in a request."
 )
 @click.option(
-    "--max-documents", type=COUNT, default=256, show_default=True, help="Documents in a request."
+    "--max-documents", type=COUNT, default=256, show_default=True, help="Texts for annotate-many."
 )
 @click.option(
     "--max-queue", type=COUNT, default=128, show_default=True, help="Requests at work or waiting."
+)
+@click.option(
+    "--timeout",
+    type=COUNT,
+    default=20,
+    show_default=True,
+    help="Seconds for a body to arrive, a client to read on, and a shutdown.",
 )
 @click.option(
     "--api-key", envvar="SENSEINDEX_API_KEY", help="Ask for this key; or set SENSEINDEX_API_KEY."
@@ -121,10 +136,10 @@ def download(name: str, more: tuple[str, ...], langs: tuple[str, ...]) -> None:
 @shared.index_options
 def serve(
     host: str, port: int, workers: int, max_body: int, max_documents: int, max_queue: int,
-    api_key: str | None, cors: tuple[str, ...], **options: Any,
+    timeout: int, api_key: str | None, cors: tuple[str, ...], **options: Any,
 ) -> None:  # fmt: skip
     """Serve the API and the web page. LANGUAGES="EN FR" loads languages at the start."""
-    for module in ("fastapi", "uvicorn", "prometheus_client"):
+    for module in ("fastapi", "fastapi_offline", "uvicorn", "prometheus_client"):
         require(module, "serve")
     from senseindex.server.config import Config
     from senseindex.server.run import run
@@ -132,7 +147,7 @@ def serve(
     languages = list(map(language_code, os.environ.get("LANGUAGES", "").replace(",", " ").split()))
     limits = (max_body, max_documents, max_queue)
     config = Config(
-        shared.load_arguments(**options), languages, *limits, api_key, list(cors), workers
+        shared.load_arguments(**options), languages, *limits, api_key, list(cors), workers, timeout
     )
     run(config, host, port)
 

@@ -24,10 +24,12 @@ index_option = click.option(
     "name",
     default="en-small",
     metavar="NAME|DIR",
-    help="en-small (the default), en-large, multi, or a folder.",
+    help="en-small (the default), en-modern, en-large, multi, or a folder.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-lang_option = click.option("--lang", help="The language: en unless given, or a corpus's own.")
+lang_option = click.option(
+    "--lang", help="The language: en unless given, or a corpus's own; auto detects it."
+)
 inventory_option = click.option(
     "--inventory", type=PATH, help="Your own candidate senses for --lang."
 )
@@ -40,6 +42,9 @@ def index_options(command: F) -> F:
         click.option("--threads", type=COUNT, help="Threads for the encoder."),
         click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu"),
         click.option("--min-probability", type=float, help="Give no sense to a word below this."),
+        click.option(
+            "--min-fit", type=float, help="Give no sense to a word whose fit is below this."
+        ),
         click.option(
             "--context",
             type=click.Choice(CHOICES["context"]),

@@ -26,7 +26,7 @@ T = TypeVar("T")
 class Encoders:
     def __init__(self, store: SenseStore, device: str) -> None:
         self._store, self._device, self._once = store, device, Once()
-        self._own = store.folder
+        self._own = store.base
         self._check_space(self._own)
 
     def _check_space(self, folder: Folder) -> Folder:
@@ -46,9 +46,9 @@ class Encoders:
         return self._once("multi", lambda: self._check_space(Folder.open("multi")))
 
     def student(self, threads: int) -> StudentEncoder:
-        files = self._store.files
+        file = self._store.file
         return self._once(
-            threads, lambda: StudentEncoder(files[ENCODER], files[TOKENIZER], threads, self._device)
+            threads, lambda: StudentEncoder(file(ENCODER), file(TOKENIZER), threads, self._device)
         )
 
     def english(self, threads: int, student_weight: float = 0.0) -> Encoder:
@@ -82,11 +82,11 @@ class Encoders:
 
     def phrase(self, words: list[str], threads: int) -> Array:
         """A whole phrase's vector. Without a phrase head, it is the mean of the words' vectors."""
-        files = self._store.files
-        if PHRASE not in files:
+        if PHRASE not in self._own:
             vectors = self.english(threads).encode(words, [True] * len(words))[0]
             return normalise(vectors.sum(axis=0))
         head = self._once(
-            ("phrase", threads), lambda: PhraseEncoder(self.student(threads), files[PHRASE])
+            ("phrase", threads),
+            lambda: PhraseEncoder(self.student(threads), self._store.file(PHRASE)),
         )
         return head.encode(words)

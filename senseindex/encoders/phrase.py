@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -27,12 +26,6 @@ def phrase_vectors(weights: Mapping[str, Tensor], summaries: Tensor) -> Tensor:
 
 def phrase_words(text: str) -> list[str]:
     return [text[a:b] for a, b in tokenize(text)]
-
-
-def shared_words(query: str, definition: str) -> float:
-    """The share of the query's longer words that the definition has too."""
-    wanted, offered = (set(re.findall(r"\w{4,}", text.lower())) for text in (query, definition))
-    return len(wanted & offered) / max(1, len(wanted))
 
 
 class PhraseEncoder:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from array import array
 from collections.abc import Iterable, Sequence
 from operator import mul
@@ -14,17 +15,20 @@ from tokenizers.models import WordPiece
 
 from senseindex._util.memo import Memo
 from senseindex._util.types import Array
+from senseindex.text.morphology import INVISIBLE
 
 MAX_PIECES = 510  # in a window, besides the two special pieces
 WORD_PIECES = 8  # a word's later pieces are dropped
 WORD_CHARACTERS = 60
 SHAPES = 4
-_PLAIN = str.maketrans("’‘“”", "''\"\"")
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_PLAIN: dict[int, int | str] = {**str.maketrans("’‘“”", "''\"\""), **_LIGATURES}
 _UNREADABLE = re.compile("[\x00-\x1f\ud800-\udfff]")
 
 
 def readable(word: str) -> str:
-    return _UNREADABLE.sub("\ufffd", word[:WORD_CHARACTERS]).translate(_PLAIN)
+    word = INVISIBLE.sub("", word[:WORD_CHARACTERS]) or word[:1]
+    return _UNREADABLE.sub("\ufffd", word).translate(_PLAIN)
 
 
 def shape(word: str) -> int:

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from senseindex._util.source import Source
 from senseindex.errors import InputError
 from senseindex.formats.tables import read_rows
+from senseindex.inventories import Inventory
+from senseindex.store.additions import Addition, with_additions
+from senseindex.store.lexicon import Lexicon
 from senseindex.text.tags import TO_CLASS, upos_or_none
 
 MAX_ROWS, LONGEST_CELL, LONGEST_LEMMA = 100_000, 20_000, 100
 _PARTS_OF_SPEECH = {"adjective": "a", "adverb": "r"}
-
-
-class Addition(NamedTuple):
-    where: str
-    lemma: str
-    pos: str  # WordNet's letter, or "" where the id gives it
-    definition: str
-    id: str
-    examples: list[str]
 
 
 def read_additions(path: Path, encoding: str | None = None) -> list[Addition]:
@@ -43,10 +37,16 @@ def read_additions(path: Path, encoding: str | None = None) -> list[Addition]:
             examples = [x.strip() for x in cells.get("examples", "").split("|") if x.strip()]
             lemma = cells["lemma"].replace(" ", "_")
             additions.append(
-                Addition(where, lemma, pos, cells["definition"], cells.get("id", ""), examples)
+                Addition(lemma, pos, cells["definition"], cells.get("id", ""), examples, where)
             )
             if len(additions) > MAX_ROWS:
                 raise InputError(f"{path} has over {MAX_ROWS:,} rows. Add them in several steps.")
     if not additions:
         raise InputError(f"{path} has no rows below its header.")
     return additions
+
+
+def as_inventory(additions: Sequence[Addition], name: str) -> Inventory:
+    """A dictionary of these senses and no others."""
+    records, entries, _ = with_additions(Lexicon.empty(), additions)[0].contents()
+    return Inventory(name, "your own", records, entries)

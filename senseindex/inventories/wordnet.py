@@ -17,6 +17,10 @@ from senseindex.text.morphology import CONTRACTIONS, fold, regular_bases
 FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 KEY_POS = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
 _MARKER = re.compile(r"\((?:a|p|ip)\)")
+# The first quotation that starts a clause, and is in no bracket.
+_EXAMPLES = re.compile(
+    r"""(?:[;:]|,(?: e\.g\.,?)?|(?<=\)))\s*"(?![^(]*\))|(?<=\w) "(?=[^"]*"\s*(?:;\s*"|$))"""
+)
 _QUOTED = re.compile(r'"([^"]*)"')
 
 
@@ -97,6 +101,17 @@ def read_wordnet(folder: CorpusFolder | None = None) -> WordNet:
     return wordnet
 
 
+def definition_of(gloss: str) -> str:
+    """A gloss without its examples, and without their authors and separators.
+
+    >>> definition_of(' in the habit; "I am used to it"; "as he was wont"- Thoreau')
+    'in the habit'
+    """
+    definition, *examples = _EXAMPLES.split(gloss, maxsplit=1)
+    note = re.search(r'";\s*(\([^"]*\))\s*$', "".join(examples))
+    return definition.strip(" ;:,") + (f" {note[1]}" if note else "")
+
+
 def _parse(line: str, rows: dict[tuple[int, str], int]) -> Synset:
     columns, _, gloss = line.partition("|")
     fields = columns.split()
@@ -111,7 +126,7 @@ def _parse(line: str, rows: dict[tuple[int, str], int]) -> Synset:
         satellite=fields[2] == "s",
         lexfile=int(fields[1]),
         lemmas=[_MARKER.sub("", lemma) for lemma in fields[4:after:2]],
-        definition=_QUOTED.sub("", gloss).strip().strip("; "),
+        definition=definition_of(gloss),
         examples=_QUOTED.findall(gloss),
         pointers=list(dict.fromkeys(pointers)),
     )

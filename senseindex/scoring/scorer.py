@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
 from math import exp
-from operator import add
 
 import numpy as np
 
@@ -22,57 +20,43 @@ _LONGEST = 1.05  # no stored vector, rounded to four bits, has an inner product 
 class Scorer:
     def __init__(self, store: SenseStore, settings: Settings) -> None:
         self._store, self._settings = store, settings
-        self._is_plain = not settings.attention and settings.try_again == "off"
+        self._beta = settings.beta * (settings.try_again != "off")
 
     def probabilities(self, q: Array, candidates: Sequence[Candidates]) -> list[list[float]]:
         """Each mention's candidates' probabilities, for unit vectors `q` [mentions, width].
 
-        The candidates of all mentions lie end to end in one array. What is done for one mention at
-        a time is done on lists: on a few numbers, a call to numpy costs more than the work.
+        The candidates of all mentions lie end to end. What is done for one mention at a time is
+        done on lists: on a few numbers, a call to numpy costs more than the work. A word with one
+        candidate needs no vector, unless others attend to it.
         """
-        if self._is_plain:
-            return self._plain(q, candidates)
-        settings, owned, all_rows, all_priors = self._settings, [], [], []
+        settings, vectors = self._settings, self._store.vectors
+        attends = settings.attention and len(q) > 1
+        rows, owners, priors, spans = list[int](), list[int](), list[float](), list[Span]()
         for number, own in enumerate(candidates):
-            owned += [number] * len(own.rows)
-            all_rows += own.rows
-            all_priors += own.priors
-        spans = list(pairwise(accumulate((len(own.rows) for own in candidates), initial=0)))
-        owners, rows, priors = np.array(owned), np.array(all_rows), np.array(all_priors)
-        v, queries = self._store.vectors.rows(rows), q.take(owners, axis=0)
-        plain = similarity = np.vecdot(v, queries)
-        logits = scoring.logits(similarity, settings.scale, priors)
-        if settings.attention and len(q) > 1:
+            first = len(rows)
+            if attends or len(own.rows) > 1:
+                rows += own.rows
+                priors += own.priors
+                owners += [number] * len(own.rows)
+            spans.append((first, len(rows)))
+        plain = similarity = vectors.similarities(rows, q, owners)
+        logits = scoring.logits(plain, settings.scale, prior := np.array(priors))
+        if attends:
             chosen = np.array([first + logits[first:last].argmax() for first, last in spans])
-            similarity = self._attend(q, v, rows, owners, chosen, plain)
-            beta = settings.beta * (settings.try_again != "off")
+            at = np.array(rows)
+            similarity = self._attend(q, vectors.rows(at), at, np.array(owners), chosen, plain)
             logits = scoring.logits(
-                scoring.try_again(similarity, plain, beta), settings.scale, priors
+                scoring.try_again(similarity, plain, self._beta), settings.scale, prior
             )
         scores = logits.tolist()
-        if settings.try_again != "off" and settings.beta:
-            retried = self._contested(scores, spans, plain.tolist())
-            if retried:
-                at = np.array(retried)
-                best = np.maximum(self._best_mates(queries[at], rows[at]), plain[at])
-                mixed = scoring.try_again(similarity[at], best, settings.beta)
-                logits[at] = scoring.logits(mixed, settings.scale, priors[at])
-                scores = logits.tolist()
+        if self._beta and (retried := self._contested(scores, spans, plain.tolist())):
+            best = self._best_mates(q, [rows[i] for i in retried], [owners[i] for i in retried])
+            mixed = scoring.try_again(
+                similarity[retried], np.maximum(best, plain[retried]), self._beta
+            )
+            logits[retried] = scoring.logits(mixed, settings.scale, prior[retried])
+            scores = logits.tolist()
         return [_softmax(scores[first:last]) for first, last in spans]
-
-    def _plain(self, q: Array, candidates: Sequence[Candidates]) -> list[list[float]]:
-        """Without attention and try-again, a word with one candidate needs no vector."""
-        rows: list[int] = []
-        owners: list[int] = []
-        for number, own in enumerate(candidates):
-            if len(own.rows) > 1:
-                rows += own.rows
-                owners += [number] * len(own.rows)
-        scores = iter(self._store.vectors.compare(rows, q * self._settings.scale, owners))
-        return [
-            _softmax(list(map(add, own.priors, scores))) if len(own.rows) > 1 else [1.0]
-            for own in candidates
-        ]
 
     def _attend(
         self, q: Array, v: Array, rows: Array, owners: Array, chosen: Array, similarity: Array
@@ -103,20 +87,21 @@ class Scorer:
                     retried += best
         return retried
 
-    def _best_mates(self, q: Array, rows: Array) -> Array:
-        """For each q and sense, the highest q·v(r) over the senses r that share a cluster."""
+    def _best_mates(self, q: Array, rows: list[int], owners: list[int]) -> Array:
+        """For each sense, the highest q·v(r) over the senses r that share a cluster with it."""
         clusters, vectors = self._store.clusters, self._store.vectors
         if self._settings.try_again == "exact":
-            mates = map(clusters.mates, rows.tolist())
-            pairs = zip(mates, q, strict=True)
-            return np.array([np.einsum("rw,w->r", vectors.rows(own), x).max() for own, x in pairs])
-        nearest = clusters.nearest_mates(rows)
-        table = vectors.rows(nearest.ravel()).reshape(*nearest.shape, -1)
-        return np.vecdot(table, q[:, None]).max(axis=1)
+            pairs = zip(map(clusters.mates, rows), owners, strict=True)
+            return np.array(
+                [np.einsum("rw,w->r", vectors.rows(own), q[i]).max() for own, i in pairs]
+            )
+        nearest = clusters.nearest_mates(np.array(rows))
+        found = vectors.similarities(nearest.ravel(), q, np.repeat(owners, nearest.shape[1]))
+        return np.asarray(found.reshape(nearest.shape).max(axis=1))
 
 
 def _softmax(logits: list[float]) -> list[float]:
-    if len(logits) == 1:
+    if len(logits) < 2:
         return [1.0]
     top = max(logits)
     probabilities = [exp(logit - top) for logit in logits]

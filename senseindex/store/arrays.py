@@ -112,6 +112,34 @@ class Table:
         return {**records, f"{name}.hashes": hashes[places], f"{name}.places": places}
 
 
+class OverRecords(Records):
+    """Records with some replaced, and more after the last."""
+
+    def __init__(self, under: Records, changes: Mapping[int, Any]) -> None:
+        self._under, self._changes = under, changes
+        self._size = max(len(under), max(changes, default=-1) + 1)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, number: int) -> Any:
+        return self._changes.get(number) or self._under[number]
+
+
+class OverTable(Table):
+    """A table with some keys replaced or added."""
+
+    def __init__(self, under: Table, changes: Mapping[str, Any]) -> None:
+        self._under, self._changes = under, changes
+
+    def get(self, key: str) -> Any:
+        return self._changes[key] if key in self._changes else self._under.get(key)
+
+    def items(self) -> Iterator[tuple[str, Any]]:
+        yield from ((key, value) for key, value in self._under.items() if key not in self._changes)
+        yield from self._changes.items()
+
+
 def _scalars(array: Array) -> memoryview:
     """A view that yields Python integers, several times faster than numpy's scalars."""
-    return array.view(np.uint8).data.cast("I")
+    return array.view(np.uint8).data.cast("I") if len(array) else memoryview(b"")

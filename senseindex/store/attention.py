@@ -19,7 +19,11 @@ class AttentionKeys:
         self.gate = float(self.arrays["context_gate"][0])
 
     def rows(self, rows: Array) -> Array:
-        return np.asarray(self.arrays["keys"][rows] / np.float32(127))
+        """A sense that a layer added has a key of zeros, and so attends evenly."""
+        keys = self.arrays["keys"]
+        return np.asarray(
+            keys.take(rows, 0, mode="clip") * (rows < len(keys))[:, None] / np.float32(127)
+        )
 
     @staticmethod
     def write(path: Path, keys: Array, trained: dict[str, Array]) -> None:

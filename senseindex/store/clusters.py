@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from senseindex._util.types import Array
 from senseindex.store.arrays import Records, map_arrays, save_arrays
+
+
+def _smallest(count: int) -> Any:
+    return np.uint16 if count < 65535 else np.uint32
 
 
 class Clusters:
@@ -26,7 +31,10 @@ class Clusters:
         return len(self._starts) - 1
 
     def _of(self, row: int) -> list[int]:
-        return list(self._ids[self._starts[row] : self._starts[row + 1]].tolist())
+        """A sense that a layer added is in none."""
+        return (
+            list(self._ids[slice(*self._starts[row : row + 2])].tolist()) if row < len(self) else []
+        )
 
     def labels(self, row: int) -> tuple[str, ...]:
         return tuple(self._labels[cluster] for cluster in self._of(row))
@@ -41,10 +49,9 @@ class Clusters:
 
     def nearest_mates(self, rows: Array) -> Array:
         """[len(rows), n] each sense's nearest mates, filled up with the sense itself."""
-        places = self._nearest.take(rows, axis=0)
-        return np.where(
-            places == len(self._seen), rows[:, None], self._seen.take(places, mode="clip")
-        )
+        places = self._nearest.take(rows, axis=0, mode="clip")
+        unfilled = (places == len(self._seen)) | (rows >= len(self))[:, None]
+        return np.where(unfilled, rows[:, None], self._seen.take(places, mode="clip"))
 
     @staticmethod
     def write(
@@ -54,15 +61,18 @@ class Clusters:
         names = sorted({label for own in labels for label in own})
         number = {name: i for i, name in enumerate(names)}
         starts = np.cumsum([0, *map(len, labels)], dtype=np.uint32)
-        ids = np.array([number[label] for own in labels for label in own], np.uint16)
+        ids = np.array([number[label] for own in labels for label in own], _smallest(len(names)))
         owners = np.repeat(np.arange(len(labels)), np.diff(starts))
-        seen_rows = np.flatnonzero(seen).astype(np.int32)
-        members = {name: np.intersect1d(owners[ids == i], seen_rows) for name, i in number.items()}
+        seen_rows = (np.flatnonzero(seen) if seen.any() else np.arange(len(seen))).astype(np.int32)
+        order = np.argsort(ids, kind="stable")
+        by_cluster = np.split(owners[order], np.searchsorted(ids[order], np.arange(1, len(names))))
+        is_seen = np.isin(np.arange(len(labels)), seen_rows)
+        members = {name: rows[is_seen[rows]] for name, rows in zip(names, by_cluster, strict=False)}
         groups: dict[tuple[str, ...], list[int]] = {}
         for row, own in enumerate(labels):
             groups.setdefault(tuple(own), []).append(row)
         groups.pop((), None)
-        kind = np.uint16 if len(seen_rows) < 65535 else np.uint32
+        kind = _smallest(len(seen_rows))
         nearest = np.full((len(labels), count), len(seen_rows), kind)
         for own, rows in groups.items():
             mates = np.unique(np.concatenate([members[label] for label in own]))

@@ -17,7 +17,7 @@ import xxhash
 
 from senseindex.errors import IndexFileError, OutputError
 
-FORMAT = 1
+FORMAT = 2  # the newest that is read. Only a layer needs it, and all else is written as 1.
 MANIFEST = "manifest.json"
 _REMEDY = "Reinstall senseindex, or make the folder again with `senseindex build` or `train`."
 
@@ -57,7 +57,7 @@ class Folder:
         if not file.is_file():
             raise IndexFileError(
                 f"No {kind} at {os.fspath(name)!r}: {file} is missing. Give a folder that "
-                "senseindex wrote, or a shipped index: en-small, en-large or multi."
+                "senseindex wrote, or a shipped index: en-small, en-modern, en-large or multi."
             )
         try:
             manifest = json.loads(file.read_bytes())
@@ -175,7 +175,9 @@ def writing(out: Path, manifest: dict[str, Any]) -> Iterator[Path]:
                 file.name: {"size": file.stat().st_size, "xxh3": checksum(file)}
                 for file in sorted(new.iterdir())
             }
-            write_manifest(new, {**manifest, "format": FORMAT, "files": files})
+            write_manifest(
+                new, {**manifest, "format": 2 if "base" in manifest else 1, "files": files}
+            )
             try:
                 if out.exists():
                     out.rename(old)

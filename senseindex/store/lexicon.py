@@ -5,14 +5,17 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import xxhash
 
 from senseindex._util.memo import Memo
-from senseindex.store.arrays import Records, Table, map_arrays, save_arrays
+from senseindex._util.types import Array
+from senseindex.store.arrays import OverRecords, OverTable, Records, Table, map_arrays, save_arrays
 from senseindex.text.morphology import fold
 
 RELATIONS = {
@@ -27,12 +30,14 @@ _BABELNET = re.compile(r"bn:(\d{8})([nvar])")
 class SenseRecord(NamedTuple):
     name: str
     pos: str
-    offset: int | None  # None for a user's own sense
+    offset: int | None  # in WordNet 3.0
     supersense: str | None
     lemmas: list[str]
     definition: str
     examples: list[str]
     relations: dict[str, list[int]]  # a key of RELATIONS: rows
+    inventory: str | None = None  # where it is from, if not from WordNet 3.0 or a user's file
+    ids: dict[str, str] | None = None  # that inventory's own, and a BabelNet id if it has one
 
 
 class Entry(NamedTuple):
@@ -76,12 +81,29 @@ class Words:
         entries = list(map(Entry._make, value.get("e", ())))
         return WordRecord(entries, value.get("b", {}), frozenset(value.get("f", ())))
 
+    def changed(self, entries: Iterable[Entry]) -> Words:
+        values = Words._values(entries, {}, word_key)
+        for key, new in values.items():
+            old = self.table.get(key) or {}
+            merged = {(e[0], e[1]): e for e in [*old.get("e", ()), *new.get("e", ())]}
+            followers = [*old.get("f", ()), *new.get("f", ())]
+            values[key] = {**old, "e": list(merged.values()), "f": followers}
+        return Words(OverTable(self.table, values))
+
     @staticmethod
     def pack(
         entries: Iterable[Entry],
         exceptions: Mapping[tuple[str, str], Sequence[str]],
         key_of: Callable[[str], str] = word_key,
     ) -> dict[str, Any]:
+        return Table.pack("words", Words._values(entries, exceptions, key_of))
+
+    @staticmethod
+    def _values(
+        entries: Iterable[Entry],
+        exceptions: Mapping[tuple[str, str], Sequence[str]],
+        key_of: Callable[[str], str],
+    ) -> dict[str, dict[str, Any]]:
         values: dict[str, dict[str, Any]] = defaultdict(dict)
         followers = defaultdict(set)
         for entry in entries:
@@ -94,18 +116,30 @@ class Words:
             values[form].setdefault("b", {})[pos] = bases
         for key, words in followers.items():
             values[key]["f"] = sorted(words)
-        return Table.pack("words", values)
+        return values
+
+
+def _own_names(record: SenseRecord) -> list[str]:
+    """The names that cannot be worked out as WordNet 3.0's can."""
+    if record.offset is not None and not record.inventory:
+        return []
+    return [*(record.ids or {}).values(), record.name]
 
 
 class Lexicon:
-    def __init__(self, path: Path) -> None:
-        arrays = map_arrays(path)
-        self._records, self._names = Records(arrays, "senses"), Table(arrays, "names")
+    def __init__(self, path: Path | Mapping[str, Array]) -> None:
+        arrays = map_arrays(path) if isinstance(path, Path) else path
+        self._records: Records = Records(arrays, "senses")
+        self._names: Table = Table(arrays, "names")
         self._offsets = arrays["offsets"]
         self.pos = arrays["pos"]  # [senses] the letter's code
         self.uses = arrays["uses"]  # [senses] tagged uses in the training data
         self.words = Words(Table(arrays, "words"))
         self.record = lru_cache(20_000)(self._record)
+
+    @classmethod
+    def empty(cls) -> Lexicon:
+        return cls(cls._arrays([], [], {}, []))
 
     def __len__(self) -> int:
         return len(self._records)
@@ -116,9 +150,26 @@ class Lexicon:
     def records(self) -> Iterator[SenseRecord]:
         return (SenseRecord(*record) for record in self._records)
 
-    def wordnet_size(self) -> int:
-        """The number of senses, without those that a user added."""
-        return int((self._offsets >= 0).sum())
+    def changed(self, records: Mapping[int, SenseRecord], entries: Iterable[Entry]) -> Lexicon:
+        """A copy in memory, with `records` at their rows and `entries` in place of their namesakes."""
+        other, added = copy(self), [records[row] for row in sorted(records) if row >= len(self)]
+        other._records = OverRecords(self._records, records)
+        names = {name: row for row, record in records.items() for name in _own_names(record)}
+        other._names = OverTable(self._names, names)
+        other._offsets = np.append(self._offsets, np.full(len(added), -1, np.int32))
+        other.pos = np.append(self.pos, np.array([ord(x.pos) for x in added], np.uint8))
+        other.uses = np.append(self.uses, np.zeros(len(added), np.uint16))
+        other.words, other.record = self.words.changed(entries), lru_cache(20_000)(other._record)
+        return other
+
+    def wordnet_rows(self) -> str:
+        """A checksum of which row each WordNet 3.0 synset has."""
+        rows = np.flatnonzero(self._offsets >= 0)
+        return xxhash.xxh3_64_hexdigest(np.stack([rows, self._offsets[rows]]).tobytes())
+
+    def own_names(self) -> str:
+        """A checksum of the added senses' names and rows."""
+        return xxhash.xxh3_64_hexdigest(repr(list(self._names.items())).encode())
 
     def rows_by_offset(self) -> dict[str, int]:
         """For looking up many offsets, spelt "09213565-n"."""
@@ -131,12 +182,14 @@ class Lexicon:
         if own is not None:
             return int(own)
         name = name.strip().lower()
+        if re.fullmatch(r"n\d{8}", name):  # as ImageNet spells an offset
+            name = f"{name[1:]}n"
         if match := _OFFSET.fullmatch(name):
             rows = np.flatnonzero(self._offsets == int(match[1])).tolist()
             return next((r for r in rows if self.pos[r] == ord(match[2].replace("s", "a"))), None)
         if match := _BABELNET.fullmatch(name):
             row = int(match[1]) - 1
-            known = 0 <= row < len(self) and self._offsets[row] >= 0
+            known = 0 <= row < len(self) and self._offsets[row] >= 0 and not self.record(row).ids
             return row if known and self.pos[row] == ord(match[2]) else None
         lemma, is_key, rest = name.partition("%")
         if is_key:
@@ -175,16 +228,24 @@ class Lexicon:
         exceptions: Mapping[tuple[str, str], Sequence[str]],
         uses: Sequence[int],
     ) -> None:
-        own = {record.name: row for row, record in enumerate(records) if record.offset is None}
-        arrays = {
+        save_arrays(path, Lexicon._arrays(records, entries, exceptions, uses))
+
+    @staticmethod
+    def _arrays(
+        records: Sequence[SenseRecord],
+        entries: Iterable[Entry],
+        exceptions: Mapping[tuple[str, str], Sequence[str]],
+        uses: Sequence[int],
+    ) -> dict[str, Array]:
+        own = {name: row for row, record in enumerate(records) for name in _own_names(record)}
+        return {
             "offsets": np.array([-1 if r.offset is None else r.offset for r in records], np.int32),
             "pos": np.array([ord(record.pos) for record in records], np.uint8),
             "uses": np.minimum(uses, 65535).astype(np.uint16),
-            **Records.pack("senses", records),
+            **Records.pack("senses", (r if r.inventory else r[:-2] for r in records)),
             **Table.pack("names", own),
             **Words.pack(entries, exceptions),
         }
-        save_arrays(path, arrays)
 
 
 # Dictionaries write vowel points and stress marks that running text leaves out.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,13 +42,16 @@ def write_index(index: Any, path: Path) -> None:
 
 
 def read_index(path: Path, *, mapped: bool = True) -> Any:
-    if mapped and str(path).isascii():
+    # Its macOS wheels of release 1.13 cannot map a file.
+    if mapped and str(path).isascii() and sys.platform != "darwin":
         return faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC)
     return faiss.deserialize_index(np.fromfile(path, np.uint8))
 
 
 def all_codes(index: Any) -> Array:
     """[senses, bytes] a view of an index's codes."""
+    if not index.ntotal:
+        return np.zeros((0, index.code_size), np.uint8)
     codes = faiss.rev_swig_ptr(index.codes.data(), index.codes.size())
     return codes.reshape(index.ntotal, -1)
 
@@ -70,15 +75,33 @@ class Vectors:
         return vectors
 
     def _shares(self, rows: Any) -> Array:
-        shares: Array = _PAIRS.take(self._codes.take(rows, 0)).view(np.float32)
+        shares: Array = _PAIRS.take(self._codes.take(np.asarray(rows, np.intp), 0)).view(np.float32)
         return shares[:, :-1] if self.width % 2 else shares
 
-    def compare(self, rows: list[int], queries: Array, owners: list[int]) -> list[float]:
-        """Each row's inner product with its owner's query, less an amount that depends on the query
-        alone. A softmax does not see that amount, and no vector has to be decoded in full."""
-        weights = (queries * self._range).take(owners, 0)
-        products: list[float] = np.vecdot(self._shares(rows), weights).tolist()
-        return products
+    def similarities(self, rows: Any, queries: Array, owners: Any) -> Array:
+        """Each row's inner product with its owner's query. No vector has to be decoded in full."""
+        at = np.asarray(owners, np.intp)
+        products = np.vecdot(self._shares(rows), (queries * self._range).take(at, 0))
+        return np.asarray(products + np.vecdot(queries, self._least).take(at))
+
+    def changed(self, rows: Sequence[int], codes: Array) -> Vectors:
+        """A copy in memory with these `codes` at these `rows`, which may lie past the last."""
+        table = np.zeros(
+            (max(len(self), max(rows, default=-1) + 1), self._codes.shape[1]), np.uint8
+        )
+        table[: len(self)], table[list(rows)] = self._codes, codes
+        return self.with_codes(table)
+
+    def with_codes(self, codes: Array) -> Vectors:
+        index = faiss.IndexScalarQuantizer(self.width, self.index.sq.qtype, self.index.metric_type)
+        faiss.copy_array_to_vector(faiss.vector_to_array(self.index.sq.trained), index.sq.trained)
+        index.is_trained = True
+        if len(codes):
+            index.add_sa_codes(np.ascontiguousarray(codes))
+        return Vectors(index)
+
+    def encode(self, vectors: Array) -> Array:
+        return np.asarray(self.index.sa_encode(np.ascontiguousarray(vectors, np.float32)))
 
     def all(self) -> Array:
         vectors: Array = self.index.reconstruct_n(0, len(self))

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import cache
+from typing import Any
+
 from senseindex.errors import InputError
 
 # Our code: the English name, then the codes of its wordnets in OMW and its Wiktionary extension.
@@ -21,6 +24,10 @@ LANGUAGES = {
     "tr": ("Turkish", "tur"), "uk": ("Ukrainian", "ukr"), "vi": ("Vietnamese", "vie"),
     "zh": ("Chinese", "cmn"),
 }  # fmt: skip
+AUTO = "auto"
+_DETECTED_AS = {"nb": "no"}
+_DETECTED_CHARACTERS = 2_000
+_ENGLISH_ODDS = 10.0
 
 
 def language_code(lang: str) -> str:
@@ -29,3 +36,32 @@ def language_code(lang: str) -> str:
     if code not in LANGUAGES:
         raise InputError(f"Unknown language {lang!r:.40}. The languages: {', '.join(LANGUAGES)}.")
     return code
+
+
+def language_or_auto(lang: str) -> str:
+    return AUTO if isinstance(lang, str) and lang.strip().lower() == AUTO else language_code(lang)
+
+
+def language_of(text: str, lang: str) -> str:
+    """The code of `lang`, or with "auto" that of the text's own language."""
+    code = language_or_auto(lang)
+    return detect(text) if code == AUTO else code
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier.set_languages([_DETECTED_AS.get(code, code) for code in LANGUAGES])
+    return identifier
+
+
+def detect(text: str) -> str:
+    """The likeliest of our languages. A few words say little, so English keeps the benefit of doubt."""
+    sample = text[:_DETECTED_CHARACTERS].encode(errors="replace").decode()
+    ranked = dict(_identifier().rank(sample.lower() if sample.isupper() else sample))
+    best = max(ranked, key=ranked.__getitem__)
+    if ranked[best] < _ENGLISH_ODDS * ranked["en"]:
+        return "en"
+    return next(code for code in LANGUAGES if _DETECTED_AS.get(code, code) == best)

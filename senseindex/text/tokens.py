@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cache
+from operator import itemgetter
 
 import regex
 
 from senseindex._util.types import Span
+from senseindex.text.spans import stored_spans, token_texts
 
 _TITLES = (
     "Mrs?|Ms|Messrs|Dr|Prof|Sr|Jr|St|Mt|Gen|Gov|Sen|Rep|Rev|Col|Lt|Sgt|Capt|Inc|Corp|Ltd|Co|Bros"
@@ -24,7 +27,8 @@ _ADDRESS = (
 )
 _MARKUP = r"</?[a-z][a-z0-9]{0,9} ?/?>"  # or the "b" of "<b>" would be boron
 _COMMON = rf"{_ADDRESS}|{_MARKUP}|(?:[\p{{L}}]\.){{2,}}|\d+(?:[.,:/]\d+)+"
-_REST = r"\.{2,}|-{2,}|[!?]+|``|''|[\ud800-\udfff\p{Co}\p{Cn}]|(?![\s\p{C}])\X"
+_FLAG = "[\U0001f1e6-\U0001f1ff]{1,2}"  # for a grapheme, `regex` counts back through a run of them
+_REST = _FLAG + r"|\.{2,}|-{2,}|[!?]+|``|''|[\ud800-\udfff\p{Co}\p{Cn}]|(?![\s\p{C}])\X"
 # Nearly every English token is one of these, so they are tried first.
 _PLAIN = r"(?![Cc]annot)(?:[A-Za-z]+(?=[ ,;])|(?!vs|etc)[a-z]+(?=\.(?: |$)))|[,;.](?= |$)"
 _ENGLISH = (
@@ -41,6 +45,13 @@ _OTHER = (
 # the speed, once Unicode's classes are spelt out.
 _UNUSUAL = re.compile("[^\0-\x7f‘’“”–—…]")
 _SPELT_OUT = {r"\p{L}": "A-Za-z", r"\p{N}": "0-9", r"\p{C}": r"\0-\x1f\x7f", r"\X": "."}
+_TERMINAL_CODE = re.compile(
+    r"\x1b(?:\[[0-?]{0,99}[ -/]{0,9}[@-~]|\][^\a\x1b]{0,2000}(?:\a|\x1b\\)|\(B)"
+)
+_UNSEEN = re.compile("[\xad\u200b\u200d\u2060\ufeff]")
+_SOFT_BREAK = re.compile(r"\xad[ \t]*\r?\n[ \t]*|\w[\u200b\u200d\u2060\ufeff]+")
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
+_REACH = 1_000  # characters each way, in a text with no full stops
 _ENDS = frozenset(".!?…。！？؟।")
 _CLOSERS = frozenset("\"'”’)]»」』")
 _NO_SPACE_BEFORE = frozenset(
@@ -67,9 +78,48 @@ def tokenize(text: str, *, english: bool = True) -> list[Span]:
     >>> [("It's ok."[a:b]) for a, b in tokenize("It's ok.")]
     ['It', "'s", 'ok', '.']
     """
+    return list(find_tokens(text, english=english))
+
+
+def find_tokens(text: str, *, english: bool = True) -> Iterator[Span]:
+    if "\x1b" in text:
+        text = _TERMINAL_CODE.sub(lambda code: " " * len(code[0]), text)
     if english and (text.isascii() or not _UNUSUAL.search(text)):
-        return [match.span() for match in _usual_english().finditer(text)]
-    return [match.span() for match in _pattern(_ENGLISH if english else _OTHER).finditer(text)]
+        return map(re.Match.span, _usual_english().finditer(text))
+    return (match.span() for match in _pattern(_ENGLISH if english else _OTHER).finditer(text))
+
+
+def mend_words(text: str, spans: Iterable[Span], is_word: Callable[[str], bool]) -> Iterable[Span]:
+    """Join the halves of a word that a typesetter's soft hyphen or an unseen character parts."""
+    if text.isascii() or not _UNSEEN.search(text):
+        return spans
+
+    def mended() -> Iterator[Span]:
+        held: Span | None = None
+        for start, end in spans:
+            gap = text[held[1] - 1 : start] if held else ""
+            if (
+                held
+                and _SOFT_BREAK.fullmatch(gap)
+                and ("\xad" in gap or is_word(text[held[0] : end]))
+            ):
+                held = held[0], end
+                continue
+            if held:
+                yield held
+            held = start, end
+        if held:
+            yield held
+
+    return mended()
+
+
+def paragraph_starts(text: str, spans: Sequence[Span]) -> list[int]:
+    """The numbers of the tokens that follow a blank line."""
+    if "\n" not in text:
+        return []
+    found = (bisect_left(spans, m.end(), key=itemgetter(0)) for m in _BLANK_LINE.finditer(text))
+    return [number for number in dict.fromkeys(found) if 0 < number < len(spans)]
 
 
 def spacing(spans: Sequence[Span]) -> Iterator[bool]:
@@ -85,8 +135,7 @@ def is_address(word: str) -> bool:
 def split_sentences(text: str, spans: Sequence[Span], words: Sequence[str]) -> list[Span]:
     """Token ranges of the sentences. A blank line ends one; a single line break does not."""
     ranges, first, ended, last_end = [], 0, False, 0
-    for number, (start, end) in enumerate(spans):
-        word = words[number]
+    for number, ((start, end), word) in enumerate(zip(spans, words, strict=True)):
         if ended and start == last_end and word in _CLOSERS:
             last_end = end
             continue
@@ -98,6 +147,22 @@ def split_sentences(text: str, spans: Sequence[Span], words: Sequence[str]) -> l
     if first < len(spans):
         ranges.append((first, len(spans)))
     return ranges
+
+
+def sentence_finder(text: str) -> Callable[[int], str]:
+    """A function that gives the sentence round a character's offset, on one line."""
+    spans = stored_spans(text, find_tokens(text))
+    starts = [
+        spans[first][0] for first, _ in split_sentences(text, spans, token_texts(text, spans))
+    ]
+    edges = [0, *starts[1:], len(text)]
+
+    def sentence(offset: int) -> str:
+        number = bisect_left(edges, offset + 1)
+        start, end = max(edges[number - 1], offset - _REACH), min(edges[number], offset + _REACH)
+        return " ".join(text[start:end].split())
+
+    return sentence
 
 
 def plain_token(token: str) -> str:
@@ -124,11 +189,14 @@ def join_tokens(tokens: Sequence[str], *, treebank: bool = False) -> tuple[str, 
     return "".join(parts), spans
 
 
-def pack(sentences: Sequence[Span], size: int) -> Iterator[Span]:
-    """Pack consecutive sentences into ranges of at most `size` tokens; cut longer ones evenly."""
+def pack(sentences: Sequence[Span], size: int, breaks: Container[int] = ()) -> Iterator[Span]:
+    """Pack consecutive sentences into ranges of at most `size` tokens; cut longer ones evenly.
+
+    A sentence that starts at one of `breaks` starts a range.
+    """
     start = end = sentences[0][0] if sentences else 0
     for first, last in sentences:
-        if last - start > size and end > start:
+        if (last - start > size or first in breaks) and end > start:
             yield start, end
             start = first
         end = last

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from senseindex._util.types import Span
@@ -21,10 +21,14 @@ class Window(NamedTuple):
 
 
 def windows(
-    words: Sequence[str], sentences: Sequence[Span], mode: str, size: int
+    words: Sequence[str],
+    sentences: Sequence[Span],
+    mode: str,
+    size: int,
+    breaks: Iterable[int] = (),
 ) -> Iterator[Window]:
     if mode == "window":
-        return (Window(own, (own,)) for own in pack(sentences, size))
+        return (Window(own, (own,)) for own in pack(sentences, size, set(breaks)))
     parts = [part for sentence in sentences for part in pack([sentence], size)]
     if mode == "sentence":
         return (Window(own, (own,)) for own in parts)
