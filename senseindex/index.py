@@ -274,7 +274,12 @@ class SenseIndex:
         from senseindex.candidates.wordnets import open_lexicon
 
         own = self._inventories.get(lang)
-        return self._once(("lexicon", lang), lambda: open_lexicon(lang, self._store.lexicon, own))
+        return self._once(
+            ("lexicon", lang),
+            lambda: open_lexicon(
+                lang, self._store.lexicon, own, extend=self.settings.extend_lexicon
+            ),
+        )
 
     def _pipeline(self, lang: str) -> Pipeline:
         return self._once(lang, lambda: self._make_pipeline(lang))

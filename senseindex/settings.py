@@ -47,6 +47,7 @@ class Settings:
     source_weight: Weight = 1.0
     guess_penalty: Weight = 4.0
     thin_entry: int = 2
+    extend_lexicon: bool = False
     # These defaults turn each one off, as in an index whose manifest lacks them.
     open_chance: Fraction = 1.0
     name_similarity: Fraction = 1.0

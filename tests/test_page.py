@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from helpers import MONEY, RIVER, Server
 from playwright.sync_api import expect, sync_playwright
 
@@ -37,6 +38,7 @@ def page(browser, server):
 def enter(page, text):
     page.fill("#text", text)
     expect(page.locator("#marked")).to_have_text(text)
+    expect(page.locator("#json")).to_be_enabled()
 
 
 def word(page, text):
@@ -83,18 +85,65 @@ def test_the_keyboard_is_enough(page):
         page.keyboard.press(key)
     expect(word(page, "bank")).to_be_focused()
     expect(page.locator(".definition")).to_contain_text("sloping land")
+    for key in ("Enter", "Tab"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("button", name="bank.n.01", exact=True).first).to_be_focused()
 
 
-def test_a_slow_old_reply_does_not_overwrite_a_newer_one(page):
+def test_one_request_at_a_time_for_the_paragraphs_that_changed(page):
+    enter(page, f"A dog barked.\n\n{MONEY}")
+    word(page, "wages").click()
     held = []
-    page.route("**/v1/annotate*", lambda route: held.append(route), times=1)
-    with page.expect_request("**/v1/annotate*"):
-        page.fill("#text", RIVER)
-    enter(page, MONEY)
-    with page.expect_event("requestfinished", lambda request: RIVER in (request.post_data or "")):
-        held[0].continue_()
-    page.wait_for_timeout(200)
-    expect(page.locator("#marked")).to_have_text(MONEY)
+    page.route("**/v1/annotate-many", lambda route: held.append(route))
+    with page.expect_request("**/v1/annotate-many"):
+        page.fill("#text", f"A cat barked.\n\n{MONEY}")
+    page.fill("#text", f"{RIVER}\n\n{MONEY}")
+    page.wait_for_timeout(500)
+    [first] = held
+    with page.expect_request("**/v1/annotate-many") as second:
+        first.continue_()
+    assert second.value.post_data_json == [{"text": RIVER, "lang": "en"}]
+    page.unroute("**/v1/annotate-many")
+    expect(word(page, "stream")).to_be_visible()
+    expect(word(page, "wages")).to_have_attribute("aria-pressed", "true")
+
+
+def test_a_reload_and_the_browsers_back_keep_the_place(page):
+    enter(page, RIVER)
+    word(page, "bank").click()
+    page.get_by_role("button", name="slope.n.01", exact=True).first.click()
+    page.reload()
+    expect(page.locator("#text")).to_have_value(RIVER)
+    expect(page.locator(".definition")).to_contain_text("elevated geological formation")
+    page.go_back()
+    expect(page.locator(".definition")).to_contain_text("sloping land")
+    assert "Willows" not in page.url
+
+
+def test_a_file_opens_and_its_marks_copy_as_text(page):
+    file = {"name": "a.html", "mimeType": "text/html", "buffer": f"<p>{RIVER}</p>".encode()}
+    page.set_input_files("#file", file)
+    expect(word(page, "stream")).to_be_visible()
+    copied = "getSelection().selectAllChildren(marked), getSelection().toString().trim()"
+    assert page.evaluate(copied) == RIVER
+    assert word(page, "bank").locator("rt").get_attribute("data-label") == "sloping land"
+
+
+def test_it_goes_on_after_a_network_cut(page):
+    page.route("**/v1/**", lambda route: route.abort())
+    page.fill("#text", RIVER)
+    expect(page.locator("#status")).to_contain_text("cannot be reached")
+    page.unroute("**/v1/**")
+    page.click("#retry")
+    expect(word(page, "stream")).to_be_visible()
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_axe_finds_nothing(page, scheme):
+    page.emulate_media(color_scheme=scheme)
+    expect(page.get_by_text("Nearest senses")).to_be_visible()
+    results = Axe().run(page)
+    assert results.violations_count == 0, results.generate_report()
 
 
 def test_search_and_downloads(page, index):
@@ -118,13 +167,18 @@ def test_a_phone_in_dark_mode(page):
     enter(page, f"{RIVER} {'x' * 80}")
     word(page, "bank").click()
     expect(page.locator(".definition")).to_be_in_viewport()
+    tapped = word(page, "bank").bounding_box()
+    assert tapped["y"] + tapped["height"] <= page.locator("#panel").bounding_box()["y"]
+    page.evaluate("panel.scrollTop = 9999")
+    expect(page.locator("#close")).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     expect(page.locator("body")).to_have_css("background-color", "rgb(20, 23, 28)")
 
 
 def test_right_to_left(page, multi):
     page.get_by_role("button", name="العربية").click()
-    expect(page.locator("#marked")).to_have_css("direction", "rtl")
+    page.fill("#text", "اشترى الرجل سيارة جديدة.")
+    expect(word(page, "سيارة")).to_be_visible()
     first, second = (page.locator(".si-word").nth(i).bounding_box() for i in (0, 1))
     assert first["x"] > second["x"]
 
@@ -132,6 +186,9 @@ def test_right_to_left(page, multi):
 def test_it_asks_for_the_key(browser):
     with Server("--api-key", "sesame") as server, browser.new_page() as page:
         page.goto(server.url)
+        page.fill("#key", "ключ")
+        page.keyboard.press("Enter")
+        expect(page.locator("#status")).to_contain_text("key is wrong")
         page.fill("#key", "sesame")
         page.keyboard.press("Enter")
         expect(page.locator("#status")).to_contain_text(" ms")

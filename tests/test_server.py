@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 from helpers import MONEY, RIVER, Server, failure, wait_until
 
@@ -16,7 +17,7 @@ LONG = f"{RIVER} " * 900
 
 @pytest.fixture(scope="module")
 def strict():
-    limits = ("--max-body", 50_000, "--max-documents", 2, "--max-queue", 2)
+    limits = ("--max-body", 50_000, "--max-documents", 2, "--max-queue", 2, "--timeout", 5)
     with Server(*limits, "--api-key", "sesame", "--cors", "https://example.org") as running:
         running.client.headers["X-API-Key"] = "sesame"
         yield running
@@ -99,12 +100,58 @@ def test_v1_lookups(server, index):
         ([{"text": "a"}, {"text": "b", "lang": "XX"}], "Document 1, lang: Unknown language"),
         ([{"text": "a"}, {"lang": "EN"}], "Document 1, text: Field required"),
         ({"text": "a"}, "The body: Input should be a valid list"),
-        ([{"text": "a"}] * 3, "limit is 2"),
+        ([0] * 10_000, "Document 0: Input should be"),
     ],
 )
 def test_a_bad_request_is_explained(strict, body, message):
     reply = strict.client.post("/api/model", json=body)
     assert reply.status_code == 422 and message in reply.json()["detail"]
+
+
+def test_amuse_wsds_routes_are_limited_by_size_alone(strict):
+    documents = [{"text": "a dog"}] * 3
+    assert len(strict.client.post("/api/model", content=json.dumps(documents)).json()) == 3
+    assert "limit is 2" in strict.client.post("/v1/annotate-many", json=documents).json()["detail"]
+
+
+def half_sent(server, body, missing=0):
+    url = httpx.URL(server.url)
+    connection = socket.socket()
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    connection.settimeout(60)
+    connection.connect((url.host, url.port))
+    head = "POST /v1/annotate HTTP/1.1\r\nHost: a\r\nX-API-Key: sesame\r\nContent-Length:"
+    connection.sendall(f"{head} {len(body) + missing}\r\n\r\n{body}".encode())
+    return connection
+
+
+def test_a_stalled_client_loses_its_place(strict):
+    with (
+        half_sent(strict, "{", missing=9) as slow,
+        half_sent(strict, json.dumps({"text": LONG})) as deaf,
+    ):
+        assert deaf.recv(100).startswith(b"HTTP/1.1 200")
+        assert queued(strict) == 1
+        assert slow.recv(100).startswith(b"HTTP/1.1 408")
+        wait_until(lambda: not queued(strict))
+
+
+def test_abandoned_work_is_dropped(server):
+    process = psutil.Process(server.process.pid)
+    with half_sent(server, json.dumps({"text": LONG * 25})):
+        wait_until(lambda: queued(server))
+    wait_until(lambda: not queued(server) and process.cpu_percent(0.5) < 5, seconds=15)
+
+
+def test_groups_synonyms_languages_and_files(server, index):
+    get, post = server.client.get, server.client.post
+    assert get("/v1/groups?word=bank").json() == [group.to_dict() for group in index.groups("bank")]
+    assert get("/v1/synonyms?sense=dog.n.01").json()[0]["lemma"] == index.synonyms("dog.n.01")[0][0]
+    assert post("/v1/detect", json={"text": "Il cane abbaia alla luna."}).json() == {"lang": "it"}
+    assert post("/v1/annotate", json={"text": RIVER, "lang": "auto"}).json()["text"] == RIVER
+    assert post("/v1/read?name=a.html", content=b"<p>A &amp; B</p>").json() == {"text": "A & B"}
+    assert "not a readable PDF" in post("/v1/read?name=a.pdf", content=b"x").json()["detail"]
+    assert "https://" not in get("/docs").text
 
 
 def test_a_large_body_is_refused_before_it_is_sent(strict):

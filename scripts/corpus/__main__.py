@@ -107,6 +107,15 @@ def look(lemmas: tuple[str, ...]) -> None:
 
 
 @main.command()
+@click.argument("batches", type=click.IntRange(min=1))
+@click.option("--answers", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def audit(batches: int, answers: Path | None) -> None:
+    """Print random sentences of the first BATCHES for a blind reading, or score its answers."""
+    module = _module("audit")
+    click.echo("\n".join(module.score(batches, answers) if answers else module.sheet(batches)))
+
+
+@main.command()
 @corpus_option
 @test_sets_option
 def check(corpus: Path, test_sets: Path | None) -> None:

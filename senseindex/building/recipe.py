@@ -62,6 +62,7 @@ class Data(Table):
     semcor_documents: int | None = None
     written: str = ""
     written_batches: int | None = None
+    contrast_batches: int | None = None
     text: str = ""
     text_windows: int = 0
 

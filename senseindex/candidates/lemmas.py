@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import islice, takewhile
 from operator import methodcaller
 
@@ -20,6 +21,21 @@ _SUFFIXES = {
     "ko": "에서는 으로는 에서 에게 으로 까지 부터 처럼 보다 은 는 이 가 을 를 의 에 와 과 도 로 만",
     "eu": "arekin etatik aren etan atik ari ean tik ren ak ek an ko ra en a k",
     "af": "tjies tjie ers te de e s",
+}
+# simplemma gives one lemma a form, so a verb that is spelt like a noun or adjective ("toca",
+# "vivo") gets that one's. These are finite endings, and the infinitives' that may replace them.
+_CONJUGATIONS = {
+    "es": ("o a as e es an en ado ido ada ida", "ar er ir"),
+    "pt": ("o a as e es am em ado ido ada ida", "ar er ir"),
+    "ca": ("o a es en at ada", "ar re ir"),
+    "it": ("o a i e ano ato ito uto ata ita uta", "are ere ire"),
+    "fr": ("e es ent é ée és ées", "er"),
+    "de": ("e t st", "en"),
+}
+# The past of "to be" and of "to go" are one form.
+_ALSO_FORMS_OF = {
+    "es": dict.fromkeys(("fui", "fuiste", "fue", "fuimos", "fuisteis", "fueron"), "ir"),
+    "pt": dict.fromkeys(("fui", "foste", "foi", "fomos", "fostes", "foram"), "ir"),
 }
 # Serbian is written in two alphabets, and its lexicon has some words in the Latin one alone.
 _SERBIAN = "a b v g d đ e ž z i j k l lj m n nj o p r s t ć u f h c č dž š"
@@ -45,6 +61,8 @@ class Lemmas:
         forms = [word, self.lemma(word)]
         if not word.islower():
             forms.append(self.lemma(word.lower()))
+        if other := _ALSO_FORMS_OF.get(self._lang, {}).get(word.lower()):
+            forms.append(other)
         if self._lang == "sr":
             latin = word.lower().translate(_TO_LATIN)
             forms += [latin, self.lemma(latin)]
@@ -58,6 +76,16 @@ class Lemmas:
             return found
         stems = [word.removeprefix(prefix) for prefix in _PREFIXES.get(self._lang, ())]
         stems += [word.removesuffix(suffix) for suffix in self._suffixes]
+        if self._lang == "de":  # Switzerland and capitals have no ß
+            title = word.capitalize()
+            stems += [f"{title[: m.start()]}ß{title[m.end() :]}" for m in re.finditer("ss", title)]
+        if pos == "v":
+            endings, infinitives = map(str.split, _CONJUGATIONS.get(self._lang, ("", "")))
+            roots = [word[: -len(x)].lower() for x in endings if word[2:].lower().endswith(x)]
+            if found := [
+                e for x in roots for y in infinitives for e in self.exact(foreign_key(x + y), pos)
+            ]:
+                return found
         for stem in stems:
             if stem not in ("", word) and (
                 found := [e for key in self.keys(stem) for e in self.exact(key, pos)]

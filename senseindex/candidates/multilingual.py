@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -23,9 +24,26 @@ from senseindex.text.tokens import is_address
 
 _SEARCHED, _PROPOSED = 24, 6  # senses taken from the whole index, and kept of the right class
 _LONGEST_EXPRESSION = 5
-_SEPARABLE_VERBS = frozenset({"af", "de", "nl"})
+_SEPARABLE_VERBS = {
+    "af": "aan af by deur in op saam terug toe uit voor weg",
+    "de": "ab an auf aus bei ein fest fort her hin los mit nach statt teil um vor weg zu zurück",
+    "nl": "aan af bij door in mee na om op over terug toe uit voor weg",
+}
+# Verbs that have no sense of their own beside a participle, and what a participle looks like.
+_AUXILIARIES = {
+    "de": (
+        "haben sein werden",
+        r"\w*ge\w{2,}(t|en)|(be|emp|ent|er|über|unter|ver|zer)\w+(t|en)|\w+iert",
+    ),
+    "nl": ("hebben zijn worden", r"\w*ge\w{2,}(d|t|en)|(be|er|her|ont|over|ver)\w+(d|t|en)"),
+    "es": ("haber", r"\w+(do|to|cho)"),
+    "pt": ("ter haver", r"\w+(do|to)"),
+    "it": ("avere essere", r"\w+[ts][oaie]"),
+    "fr": ("avoir être", r"\w+([éiu]e?s?|[iu]t|ert|int|ort)"),
+}
 _PARTICLES = frozenset(UPOS.index(tag) for tag in ("ADP", "ADV", "PART"))
 _CONTENT = frozenset(UPOS.index(tag) for tag in ("NOUN", "VERB", "ADJ"))
+_CLAUSE_ENDS = frozenset(UPOS.index(tag) for tag in ("PUNCT", "CCONJ", "SCONJ"))
 _PUNCT, _PROPN = UPOS.index("PUNCT"), UPOS.index("PROPN")
 Senses = list[tuple[int, float, str, str | None]]
 
@@ -104,13 +122,34 @@ class Foreign:
         end = (
             next((i for i in range(verb + 1, len(words)) if tags[i][TAG] == _PUNCT), len(words)) - 1
         )
-        if end == verb or tags[end][TAG] not in _PARTICLES:
+        is_prefix = words[end] in _SEPARABLE_VERBS[self._lang].split()
+        if end == verb or not (is_prefix or tags[end][TAG] in _PARTICLES):
             return None
         keys = (foreign_key(words[end]) + key for key in self._keys(words[verb]))
         candidates = self._candidates(
             entry for key in keys for entry in self._lemmas.exact(key, "v")
         )
         return Target((verb, end), candidates) if candidates else None
+
+    def _is_auxiliary(self, words: Sequence[str], tags: Tags, at: int) -> bool:
+        """The participle follows it; in the Germanic languages, it may end the clause."""
+        lemmas, participle = _AUXILIARIES.get(self._lang, ("", ""))
+        if not lemmas or self._lemmas.lemma(words[at].lower()) not in lemmas.split():
+            return False
+        ends = (i for i in range(at + 1, len(words)) if tags[i][TAG] in _CLAUSE_ENDS)
+        end = next(ends, len(words))
+        near = (
+            (at - 1, end - 1, end - 2)
+            if self._lang in _SEPARABLE_VERBS
+            else range(at + 1, min(end, at + 3))
+        )
+        return any(
+            i != at
+            and i >= 0
+            and CLASSES[int(tags[i][CLASS])] == "v"
+            and re.fullmatch(participle, words[i])
+            for i in near
+        )
 
     def _single(
         self, word: str, row: Sequence[float], given: Given
@@ -167,7 +206,7 @@ class Foreign:
         found: dict[int, Target] = {}
         gaps, taken = [], set[int]()
         for at, (word, row) in enumerate(zip(words, tags, strict=True)):
-            if at in taken:
+            if at in taken or (free and not given[at].pos and self._is_auxiliary(words, tags, at)):
                 continue
             joined = self._expression(words, tags, at) if free else None
             if (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import re
 from collections import Counter, defaultdict
@@ -9,12 +10,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import xxhash
+
 from senseindex._util import cache
 from senseindex._util.nltk_files import CorpusFolder, corpus, walk
 from senseindex._util.source import Source
 from senseindex.errors import IndexFileError, InputError, ResourceError
 from senseindex.store.arrays import Records, Table, map_arrays, save_arrays
-from senseindex.store.folder import checksum
+from senseindex.store.folder import bundled, checksum
 from senseindex.store.lexicon import (
     Entry,
     Lexicon,
@@ -26,6 +29,7 @@ from senseindex.text.morphology import strip_accents
 from senseindex.text.tags import TO_CLASS, upos_or_none
 
 log = logging.getLogger(__name__)
+WRITTEN_WEIGHT = 2
 _VERSION = 2  # raise it when what is written changes, so that caches are made anew
 _OFFSET = re.compile(r"\d{8}-[nvasr]")
 
@@ -33,6 +37,7 @@ _OFFSET = re.compile(r"\d{8}-[nvasr]")
 class WordnetFile(NamedTuple):
     about: dict[str, Any]  # name, url and licence
     pairs: list[tuple[str, int]]  # lemma and row
+    weight: int = 1  # how many sources it counts as
 
 
 def _tab_lemma(fields: Sequence[str]) -> str | None:
@@ -74,6 +79,25 @@ def read_omw(lang: str, english: Lexicon) -> Iterator[WordnetFile]:
         )
 
 
+def _written_files() -> list[Path]:
+    return sorted((bundled("build") / "corpus" / "lexicon").glob("*.jsonl"))
+
+
+def read_written(lang: str, english: Lexicon) -> Iterator[WordnetFile]:
+    """The written corpus's lexicon, if it has the language."""
+    rows = english.rows_by_offset()
+    lines = (json.loads(x) for path in _written_files() for x in path.read_bytes().splitlines())
+    found = (
+        (line.get(lang, ()), rows.get(f"{line['synset'][:-1]}-{line['synset'][-1]}"))
+        for line in lines
+    )
+    if pairs := [
+        (x.replace(" ", "_"), row) for lemmas, row in found if row is not None for x in lemmas
+    ]:
+        about = {"name": "senseindex's lexicon (model-written)", "url": "", "licence": "MIT"}
+        yield WordnetFile({**about, "senses": len(pairs)}, pairs, WRITTEN_WEIGHT)
+
+
 def read_inventory(path: Path, english: Lexicon) -> WordnetFile:
     """A user's file: OMW `.tab` lines, or `lemma#POS<TAB>ids` with WordNet or BabelNet ids."""
     rows, pairs, unknown = english.rows_by_offset(), [], 0
@@ -111,10 +135,10 @@ def _write(path: Path, files: Iterable[WordnetFile], english: Lexicon) -> None:
     sources = []
     senses: dict[tuple[str, str], Counter[int]] = defaultdict(Counter)
     lemmas: dict[str, dict[str, None]] = defaultdict(dict)
-    for about, pairs in files:
+    for about, pairs, weight in files:
         sources.append(about)
         for lemma, row in pairs:
-            senses[chr(english.pos[row]), lemma][row] += 1
+            senses[chr(english.pos[row]), lemma][row] += weight
             lemmas[str(row)][lemma] = None
     uses = english.uses.tolist()
     entries = (
@@ -141,11 +165,18 @@ class ForeignLexicon:
         return list(self._lemmas.get(str(row)) or ())
 
 
-def open_lexicon(lang: str, english: Lexicon, inventory: Path | None = None) -> ForeignLexicon:
-    """Open a language's lexicon, which is built into the cache on first use."""
+def open_lexicon(
+    lang: str, english: Lexicon, inventory: Path | None = None, *, extend: bool = False
+) -> ForeignLexicon:
+    """Open a language's lexicon, which is built into the cache on first use.
+
+    A user's `inventory` replaces it, or with `extend` adds to it.
+    """
 
     def build(path: Path) -> None:
-        files = [read_inventory(inventory, english)] if inventory else list(read_omw(lang, english))
+        files = [read_inventory(inventory, english)] if inventory else []
+        if extend or not inventory:
+            files += [*read_written(lang, english), *read_omw(lang, english)]
         if not files:
             raise ResourceError(
                 f"The Open Multilingual Wordnet here has no file for {lang!r}. Give an inventory."
@@ -158,6 +189,8 @@ def open_lexicon(lang: str, english: Lexicon, inventory: Path | None = None) -> 
         raise InputError(f"Cannot read the inventory {inventory}: there is no such file.")
     # A lexicon holds rows, and a user's inventory may name added senses.
     own = f"-{checksum(inventory)[:16]}-{english.own_names()}" if inventory else ""
-    origin = english.wordnet_rows() + own
+    origin = xxhash.xxh3_64_hexdigest(
+        repr([english.wordnet_rows(), own, extend, *map(checksum, _written_files())]).encode()
+    )
     path = cache.home() / "lexicons" / f"{lang}-{origin}-{_VERSION}.safetensors"
     return ForeignLexicon(cache.cached(path, build))

@@ -104,7 +104,7 @@ def load_dataset(config: Data) -> Dataset:
     development, word_groups = [], {}
     if config.written:
         folder = _written_folder(config.written)
-        groups |= read_written(folder, wordnet, config.written_batches)
+        groups |= read_written(folder, wordnet, config.written_batches, config.contrast_batches)
         word_groups = read_groups(folder, wordnet, config.written_batches)
         development.append(HELD_OUT_WRITTEN)
         sources.append("The written corpus (model-written)")

@@ -27,7 +27,9 @@ def batch_of(passage: Passage) -> int:
     return int(passage.document.split(" ")[0])
 
 
-def read_written(folder: Path, wordnet: WordNet, batches: int | None) -> dict[str, list[Passage]]:
+def read_written(
+    folder: Path, wordnet: WordNet, batches: int | None, contrasts: int | None
+) -> dict[str, list[Passage]]:
     """The passages to train on, those that are held out, and the contrasts."""
     parts: dict[str, list[Passage]] = {"written": [], HELD_OUT_WRITTEN: [], "contrast": []}
     for batch, sense in read_part(folder / "senses", WrittenSense, batches):
@@ -35,7 +37,7 @@ def read_written(folder: Path, wordnet: WordNet, batches: int | None) -> dict[st
             tags, name = [_tag(wordnet, sense.key, spans)], f"{batch} {sense.key} {number}"
             part = HELD_OUT_WRITTEN if number == sense.held_out else "written"
             parts[part].append(Passage(text, "written", name, tags, balanced=True))
-    for batch, contrast in read_part(folder / "contrasts", Contrast):
+    for batch, contrast in read_part(folder / "contrasts", Contrast, contrasts):
         text, spans = unbracket(contrast.sentence)
         tags = [_tag(wordnet, k, (span,)) for k, span in zip(contrast.keys, spans, strict=True)]
         name = f"{batch} {' '.join(contrast.keys)}"
