@@ -21,10 +21,8 @@ CHANGES: dict[str, dict[str, Any]] = {
     "as shipped": {},
     "sense attention at query time": {"attention": True},
     "single sentences": {"context": "sentence"},
-    "document context": {"context": "document"},
-    "try-again on supersenses": {"try_again": "bounded"},
-    "no prior": {"count_weight": 0, "rank_weight": 0},
-    "a heavier prior": {"count_weight": 0.2, "rank_weight": 0.25},
+    "no try-again": {"try_again": "off"},
+    "no prior": {"count_weight": 0, "rank_weight": 0, "share_weight": 0},
 }
 
 
@@ -45,7 +43,10 @@ def main(name: str = "en-small") -> None:
         derive(name, Path(folder, "csi"), csi=data_path("csi/csi_data.zip"))
         csi = SenseIndex.load(Path(folder, "csi"), threads=1)
         variants["try-again on CSI"] = csi
-        variants["exact try-again on CSI, β 0.1"] = csi.with_settings(try_again="exact", beta=0.1)
+        derive(name, Path(folder, "groups"), "groups")
+        variants["try-again on the corpus's groups"] = SenseIndex.load(
+            Path(folder, "groups"), threads=1
+        )
         lines = common.sentences(data_path(ALL))[:_TIMED_SENTENCES]
         times = milliseconds(variants, lines)
         common.remember_encodings()

@@ -1,4 +1,4 @@
-"""The accuracy tables of docs/: `python -m scripts.results english|multilingual|languages|ud`."""
+"""The accuracy tables of docs/: `python -m scripts.results english|search|multilingual|languages|ud`."""
 
 from __future__ import annotations
 
@@ -38,6 +38,31 @@ def english(*names: str) -> None:
     )
 
 
+def search(name: str = "en-small") -> None:
+    index = SenseIndex.load(name)
+    _, *lines = Path(__file__).with_name("descriptions.tsv").read_text("utf-8").splitlines()
+    ranks = []
+    for text, answers in (line.split("\t") for line in lines):
+        found = [sense.name in answers.split() for sense, _ in index.search(text)]
+        ranks.append(found.index(True) + 1 if any(found) else None)
+    print_header("descriptions", "answered first", "in the first ten")
+    print_row(len(ranks), ranks.count(1), len(ranks) - ranks.count(None))
+
+
+def _coverage(index: SenseIndex, code: str) -> str:
+    """The share of a language's 5,000 commonest words, function words too, that have a candidate."""
+    import wordfreq
+
+    listed = {"hr": "sh", "sr": "sh"}.get(code, code)
+    if listed not in wordfreq.available_languages():
+        return "no list"
+    words = [
+        word for word in wordfreq.top_n_list(listed, 8000) if word.isalpha() or not word.isascii()
+    ][:5000]
+    found = (index.senses(x, lang=code) or index.senses(x.capitalize(), lang=code) for x in words)
+    return f"{100 * sum(map(bool, found)) / len(words):.0f}"
+
+
 def multilingual(name: str = "multi") -> None:
     common.remember_encodings()
     index = SenseIndex.load(name, preprocessor="builtin")
@@ -68,14 +93,21 @@ def multilingual(name: str = "multi") -> None:
 
 def languages() -> None:
     index = SenseIndex.load()
-    print_header("code", "language", "word senses", "licences", "built-in route")
+    print_header(
+        "code", "language", "word senses", "of 5,000 words, %", "licences", "built-in route"
+    )
     for code, (name, *_) in LANGUAGES.items():
         if code != "en":
             sources = index.lexicon_sources(code)
             licences = ", ".join(sorted({source["licence"] for source in sources}))
             route = "lexicon matching" if code in NO_SIMPLEMMA else "simplemma"
             print_row(
-                code, name, f"{sum(source['senses'] for source in sources):,}", licences, route
+                code,
+                name,
+                f"{sum(source['senses'] for source in sources):,}",
+                _coverage(index, code),
+                licences,
+                route,
             )
 
 
@@ -129,5 +161,5 @@ def ud(*only: str) -> None:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (english, multilingual, languages, ud)}
+    tables = {table.__name__: table for table in (english, search, multilingual, languages, ud)}
     tables[sys.argv[1]](*sys.argv[2:])  # type: ignore[operator]

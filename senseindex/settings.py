@@ -69,7 +69,11 @@ class Settings:
             try:
                 msgspec.convert(float(value) if isinstance(value, float) else value, kind)
             except msgspec.ValidationError as error:
-                expected = f"Use one of {', '.join(CHOICES[name])}" if name in CHOICES else error
+                bounds = getattr(kind, "__metadata__", [None])[0]
+                limits = bounds and f"It must be a number between {bounds.ge:g} and {bounds.le:g}"
+                expected = (
+                    f"Use one of {', '.join(CHOICES[name])}" if name in CHOICES else limits or error
+                )
                 raise InputError(f"{name} cannot be {value!r:.80}. {expected}.") from None
 
     def changed(self, **changes: Any) -> Settings:

@@ -13,7 +13,7 @@ import onnxruntime
 import pytest
 from helpers import MONEY, RIVER, senses
 
-from senseindex import InputError, ResourceError, SenseIndex, UnknownSenseError
+from senseindex import InputError, ResourceError, SenseIndex, Settings, UnknownSenseError
 from senseindex._util.cpus import usable_cpus
 
 
@@ -186,3 +186,71 @@ def test_en_large_shares_the_sense_space(index):
 
 def test_a_setting_keeps_its_type_after_a_whole_number(index):
     assert index.settings.changed(count_weight=0).changed(count_weight=0.5).count_weight == 0.5
+
+
+def test_settings_are_checked_when_made_and_accepted_by_load(index):
+    for bad in ({"window": -5}, {"context": "all"}, {"scale": float("nan")}, {"beta": "x"}):
+        with pytest.raises(InputError, match=next(iter(bad))):
+            Settings(**bad)
+    assert SenseIndex.load(settings=Settings()).settings == index.settings
+    assert SenseIndex.load(settings=Settings(window=40)).settings == index.settings.changed(
+        window=40
+    )
+
+
+def test_groups_partition_a_words_senses_and_sum_its_probabilities(index):
+    groups = index.groups("bank", "n")
+    assert sorted(s.name for x in groups for s in x.senses) == sorted(
+        s.name for s in index.senses("bank", "n")
+    )
+    assert 3 < len(groups) < 10 and groups[0].definition == groups[0].senses[0].definition
+    mention = index.disambiguate(MONEY, 25, 29, pos="n")
+    assert {group for group, _ in mention.groups} == set(groups)
+    for group, probability in mention.groups:
+        inside = sum(p for sense, p in mention.candidates if sense in group.senses)
+        assert probability == pytest.approx(inside, abs=1e-4)
+    assert [len(x.senses) for x in index.groups("silverweed")] == [1, 1]
+
+
+def test_fit_is_low_where_wordnet_lacks_the_meaning(index):
+    known, new = "She caught a viral infection.", "The video went viral on social media."
+    [sure], [unsure] = index.find("viral", known), index.find("viral", new)
+    assert unsure.probability == 1 and unsure.fit < 0.5 < sure.fit
+    assert "viral" not in senses(index.with_settings(min_fit=0.5).annotate(new))
+
+
+def test_en_modern_has_todays_meanings():
+    modern = SenseIndex.load("en-modern", threads=1)
+    [cloud] = modern.find("cloud", "We keep our backups in the cloud.")
+    assert cloud.sense.offset is None and "model-written" in cloud.sense.inventory
+    assert modern.find("cloud", "A dark cloud brought rain.")[0].sense.inventory == "WordNet 3.0"
+
+
+def test_an_expression_has_parts(index):
+    rates, rose = index.annotate("Interest rates rose.").mentions
+    assert [(part.text, part.lemma) for part in rates.parts] == [
+        ("Interest", "interest"),
+        ("rates", "rate"),
+    ]
+    assert rose.parts == ()
+
+
+def test_synonyms_go_by_use(index):
+    weights = dict(index.synonyms("repair.v.01"))
+    assert min(weights["repair"], weights["fix"]) > 3 * max(weights["bushel"], weights["doctor"])
+
+
+def test_imagenet_ids_and_clean_definitions(index):
+    assert index.sense("n02084071").name == "dog.n.01"
+    assert index.sense("used_to.s.01").definition == "in the habit"
+
+
+def test_a_long_text_gives_what_its_paragraphs_do(index, monkeypatch):
+    text = f"{RIVER}\n\n{MONEY} She picked the coin up."
+    whole = index.annotate(text)
+    alone = [m for part in text.split("\n\n") for m in index.annotate(part).mentions]
+    assert [m.candidates for m in whole.mentions] == [m.candidates for m in alone]
+    for module in ("pipeline", "text.spans"):
+        monkeypatch.setattr(f"senseindex.{module}.LONG_TEXT", 0)
+    packed = index.annotate(text)
+    assert packed == whole and (packed.mentions[-1].vector == whole.mentions[-1].vector).all()

@@ -170,3 +170,48 @@ def test_windows_cover_every_token_once(lengths, size):
     windows = list(pack(sentences, size))
     assert [i for a, b in windows for i in range(a, b)] == list(range(sum(lengths)))
     assert all(0 < b - a <= size for a, b in windows)
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "lemma"),
+    [
+        ("She readied the boat.", "readied", "ready"),
+        ("He is vlogging and blogging.", "blogging", "blog"),
+        ("It was the stickiest cake.", "stickiest", "sticky"),
+        ("They will found a school.", "found", "found"),
+        ("He lost his temper.", "lost his temper", "lose_one's_temper"),
+        ("She made up her mind.", "made up her mind", "make_up_one's_mind"),
+        ("A PET scan, and the UN met.", "UN", "un"),
+        ("The oﬃce was closed.", "oﬃce", "office"),
+        ("The par\xad\r\nliament met.", "par\xad\r\nliament", "parliament"),
+        ("The par\u200bliament\u200bmet today.", "par\u200bliament", "parliament"),
+        ("Fill the swimming_pool.", "swimming_pool", "swimming_pool"),
+    ],
+)
+def test_a_form_finds_its_lemma(index, text, word, lemma):
+    assert {m.text: m.lemma for m in index.annotate(text).mentions}.get(word) == lemma
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ask Paddy about it.",
+        "Wait until the red man turns green.",
+        "The white trash bag tore.",
+        "Hi, Dick!",
+    ],
+)
+def test_harmless_text_gets_no_offensive_sense(index, text):
+    assert not any(mention.sense.offensive for mention in index.annotate(text).mentions)
+
+
+def test_an_insult_is_marked(index):
+    document = index.annotate("They insulted him and called him white trash.")
+    assert [m.text for m in document.mentions if m.to_dict()["sense"]["offensive"]] == [
+        "white trash"
+    ]
+    assert not index.sense("black.n.05").offensive
+
+
+def test_flags_are_one_token_each():
+    assert len(tokenize("🇫🇷" * 40_000)) == 40_000

@@ -11,7 +11,7 @@ from helpers import MONEY, RIVER
 from nltk.wsd import lesk as nltk_lesk
 from spacy.tokens import DocBin
 
-from senseindex.compat import disambiguate, lesk
+from senseindex.compat import disambiguate, lesk, simple_lesk
 from senseindex.integrations.wordnets import nltk_wordnet
 
 LENDER = "depository_financial_institution.n.01"
@@ -81,6 +81,26 @@ def test_lesk_is_called_as_nltks_is(wordnet_data):
     assert lesk(["money", "loan"], "bank", "n").name() == LENDER
     assert lesk(RIVER.split(), "bank", synsets=[wordnet.synset(LENDER)]).name() == LENDER
     assert lesk(RIVER.split(), "zzzq") is lesk(RIVER.split(), "bank", synsets=[]) is None
+
+
+def test_lesk_takes_the_word_as_it_stands(wordnet_data):
+    assert lesk(["She", "crossed", "her", "arms"], "arms", "n").name() == "arm.n.01"
+    ranked = simple_lesk(MONEY, "bank", "n", nbest=True, keepscore=True)
+    assert ranked[0][1] == simple_lesk(MONEY, "bank") and len(ranked) == 10
+    assert sum(score for score, _ in ranked) == pytest.approx(1, abs=1e-4)
+
+
+def test_first_calls_from_several_threads(wordnet_data):
+    code = (
+        "from concurrent.futures import ThreadPoolExecutor\nfrom senseindex.compat import lesk\n"
+        "print({s.name() for s in ThreadPoolExecutor(6).map(lesk, ['A dog.'] * 6, ['dog'] * 6)})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{'dog.n.01'}\n"
+
+
+def test_another_linkers_span_has_no_sense(nlp):
+    doc = nlp("Paris is big.")
+    assert spacy.tokens.Span(doc, 0, 1, "GPE", kb_id="Q90")._.sense is None
 
 
 def test_pywsds_call(wordnet_data):

@@ -117,3 +117,39 @@ def test_a_missing_preprocessor_is_explained(index, tmp_path, monkeypatch):
     monkeypatch.setenv("STANZA_RESOURCES_DIR", str(tmp_path))
     with pytest.raises(ResourceError, match=r"stanza\.download\('en'\)"):
         index.with_settings(preprocessor="stanza").annotate(RIVER)
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "word", "lemma"),
+    [
+        ("es", "Ayer fui al banco.", "fui", "ir"),
+        ("es", "Mi hermana toca el piano.", "toca", "tocar"),
+        ("es", "Vivo en una casa grande.", "Vivo", "vivir"),
+        ("de", "Der Zug fährt um acht Uhr ab.", "fährt um acht Uhr ab", "abfahren"),
+        ("de", "Die Strasse ist lang.", "Strasse", "Straße"),
+        ("de", "Die STRASSE ist lang.", "STRASSE", "Straße"),
+        ("de", "Er hat den Antrag abgelehnt.", "hat", None),
+        ("de", "Er hat einen Hund.", "hat", "haben"),
+    ],
+)
+def test_lemmas_and_auxiliaries(multi, lang, text, word, lemma):
+    assert {m.text: m.lemma for m in multi.annotate(text, lang).mentions}.get(word) == lemma
+
+
+def test_the_language_is_detected(multi):
+    assert [multi.annotate(x, "auto").lang for x in ("Il cane abbaia alla luna.", RIVER, "")] == [
+        "it",
+        "en",
+        "en",
+    ]
+
+
+def test_a_files_stray_rows_stay_out(multi):
+    assert "perro" in (spanish := multi.translations("dog.n.01", "es")) and "qen" not in spanish
+    assert multi.lexicon_sources("ar")[0]["senses"] > 0
+
+
+def test_an_inventory_can_add_to_a_lexicon(multi, tmp_path):
+    (tmp_path / "mine.tab").write_text("fido#NOUN\t02084071n\n")
+    own = SenseIndex.load(inventories={"it": tmp_path / "mine.tab"}, extend_lexicon=True)
+    assert {"fido", "cane"} <= set(own.translations("dog.n.01", "it"))

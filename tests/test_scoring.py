@@ -11,7 +11,7 @@ from pytest import approx
 
 from senseindex import scoring
 from senseindex._util.memo import Memo
-from senseindex.building.gloss import attend_to_neighbours
+from senseindex.building.gloss import neighbour_sum
 from senseindex.candidates import Candidates
 from senseindex.candidates.english import English
 from senseindex.scoring.scorer import Scorer
@@ -49,9 +49,9 @@ def test_sense_level_context(array):
 
 
 def test_attention_over_fixed_neighbours():
-    weights = {"sharpness": 1.0, "neighbour_gate": 1.5}
     v, keys, others = np.array([[1.0, 0]]), np.array([[1.0]]), np.array([[[0, 1.0], [9, 9]]])
-    built = attend_to_neighbours(weights, v, keys, others, np.ones((1, 2, 1)), np.array([[1, 0]]))
+    attended = neighbour_sum(1.0, keys, others, np.ones((1, 2, 1)), np.array([[1, 0]]))
+    built = scoring.normalise(v + 1.5 * attended)
     assert built[0].tolist() == approx([0.8, 0.6])  # (1, 0) + 1.5 × ½ × (0, 1), at unit length
 
 
@@ -175,7 +175,7 @@ def test_the_shortcuts_for_plain_words_match_the_long_way(index, word):
     assert set(english.form(word).bases) == bases
     for pos in "nvar":
         repeated = english.entries(word, pos) * 2
-        assert english.in_class(english.form(word), pos) == english._candidates(repeated)
+        assert english.in_class(english.form(word), pos) == english.candidates(repeated)
 
 
 @given(st.dictionaries(st.text(max_size=4), st.integers(), min_size=1), st.text(max_size=4))

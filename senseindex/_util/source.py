@@ -8,6 +8,7 @@ import gzip
 import io
 import json
 import lzma
+import math
 import re
 import sys
 import zlib
@@ -21,6 +22,7 @@ from senseindex.errors import InputError
 
 SAMPLE_BYTES = 1 << 24  # the start of a file, by which its encoding is judged
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+_MAX_CHAOS = 0.5  # by the library's measure; Russian read as Windows-1252 has more
 _COMPRESSED: dict[bytes, tuple[str, Any]] = {
     rb"\x1f\x8b": ("gzip", gzip.open),
     rb"BZh\d(1AY&SY|\x17rE8P)": ("bzip2", bz2.open),
@@ -51,11 +53,14 @@ class Source:
             return self.encoding
         from charset_normalizer import from_bytes
 
-        # Left to choose among all encodings, the library takes some short UTF-8 for UTF-16.
+        is_whole = self.content is not None or (self.path and self.path.is_file())
+        if len(sample) >= (SAMPLE_BYTES if is_whole else io.DEFAULT_BUFFER_SIZE // 2):
+            sample = sample[: (sample.rfind(b"\n") + 1) & ~1] or sample  # no character is cut there
+        # Left to rank all encodings, the library takes some valid UTF-8 for another.
         allowed = [json.detect_encoding(sample).removesuffix("-sig"), "cp1252"]
-        whole_lines = sample[: (sample.rfind(b"\n") + 1) & ~1] if len(sample) >= 4096 else sample
-        match = from_bytes(whole_lines or sample, cp_isolation=allowed).best()
-        if match is None:
+        matches = from_bytes(sample, cp_isolation=allowed, threshold=math.inf)
+        match = min(matches, key=lambda x: x.encoding == "cp1252", default=None)
+        if match is None or (match.encoding == "cp1252" and match.chaos > _MAX_CHAOS):
             raise InputError(
                 f"{self.name} is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding with "
                 "--encoding."

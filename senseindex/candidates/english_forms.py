@@ -73,8 +73,8 @@ class Spellings:
         groups: Groups | None = None,
         offensive: Callable[[int], bool] = lambda row: False,
     ) -> None:
-        self._offensive = offensive
-        self._words, self._settings, self._groups = words, settings, groups or Groups()
+        self.offensive = offensive
+        self.words, self._settings, self._groups = words, settings, groups or Groups()
         self._form = Memo(self._analyse, 30_000, LONGEST_WORD)
         self._exact = lru_cache(10_000)(self.lemma_candidates)
         self._prior = lru_cache(None)(self._find_prior)
@@ -89,7 +89,7 @@ class Spellings:
         settings = self._settings
         return float(scoring.prior(count, rank, settings.count_weight, settings.rank_weight))
 
-    def _candidates(self, entries: Sequence[Entry]) -> Candidates | None:
+    def candidates(self, entries: Sequence[Entry]) -> Candidates | None:
         senses = []
         for entry in entries:
             shares = relative_shares(self._groups.of(entry.lemma, entry.pos))
@@ -97,19 +97,19 @@ class Spellings:
                 # An added sense has no sense key, and no place in WordNet's order to hold against it.
                 prior = self._prior(count, rank if key else 0)
                 prior += self._settings.share_weight * shares.get(row, 0)
-                prior -= self._settings.offensive_penalty * self._offensive(row)
+                prior -= self._settings.offensive_penalty * self.offensive(row)
                 senses.append((row, prior, entry.lemma, key))
         return Candidates.of(senses)
 
     def _bases(self, key: str, pos: str) -> list[str]:
-        irregular = self._words.get(key).bases.get(pos)
+        irregular = self.words.get(key).bases.get(pos)
         return [key, *(irregular or regular_bases(key, pos))]
 
     def entries(self, word: str, pos: str) -> list[Entry]:
         return self._entries(word_key(word), pos)
 
     def _entries(self, key: str, pos: str) -> list[Entry]:
-        get = self._words.get
+        get = self.words.get
         head, _, rest = key.partition("_")
         keys = self._bases(key, pos)
         if rest:
@@ -126,7 +126,7 @@ class Spellings:
         key = word_key(word) if len(word) <= LONGEST_WORD else ""
         if not key:
             return _NO_FORM
-        record, is_plain = self._words.get(key), word.isalpha()
+        record, is_plain = self.words.get(key), word.isalpha()
         bases = {key: _UNINFLECTED}
         if key in _STAND_INS or key in _WRITTEN_APART:
             bases |= dict.fromkeys(_STAND_INS.get(key, ()), _UNINFLECTED)
@@ -137,7 +137,7 @@ class Spellings:
             for base in self._bases(key, pos)[1:]:
                 if pos not in bases.setdefault(base, ""):
                     bases[base] += pos
-        sets = [found for base in bases if (found := self._words.get(base).followers)]
+        sets = [found for base in bases if (found := self.words.get(base).followers)]
         followers = sets[0] if len(sets) == 1 else frozenset().union(*sets)
         is_word = is_plain or (any(map(str.isalpha, word)) and not is_address(word))
         return Form(key, bases, followers, is_word, {})
@@ -146,7 +146,7 @@ class Spellings:
         if not (pos and form.is_word):
             return None
         if pos not in form.found:
-            form.found[pos] = self._candidates(self._entries(form.key, pos))
+            form.found[pos] = self.candidates(self._entries(form.key, pos))
         return form.found[pos]
 
     def by_class(self, form: Form) -> list[Candidates | None]:
@@ -155,9 +155,9 @@ class Spellings:
 
     def lemma_candidates(self, lemma: str, classes: str) -> Candidates | None:
         """The senses of a lemma as it is spelt, else of what it may be a form of."""
-        entries = [e for e in self._words.get(word_key(lemma)).entries if e.pos in classes]
+        entries = [e for e in self.words.get(word_key(lemma)).entries if e.pos in classes]
         spelt = [e for e in entries if e.lemma == lemma.lower().replace(" ", "_")]
-        return self._candidates(
+        return self.candidates(
             spelt or entries or [e for pos in classes for e in self.entries(lemma, pos)]
         )
 
@@ -165,11 +165,11 @@ class Spellings:
         """Every run of words that spells a multi-word entry, whether or not it is meant as one."""
         forms = self.forms(words)
         for start in range(len(words) - 1):
-            yield from self._matches(words, forms, start)
+            yield from self.matches(words, forms, start)
 
-    def _matches(self, words: Sequence[str], forms: Sequence[Form], start: int) -> list[Target]:
+    def matches(self, words: Sequence[str], forms: Sequence[Form], start: int) -> list[Target]:
         """The entries that start at one word, shortest first."""
-        get, matches = self._words.get, list[Target]()
+        get, matches = self.words.get, list[Target]()
         paths, places = forms[start].bases, [start]
         following = forms[start + 1].key
         if solid := _WRITTEN_APART.get(forms[start].key, {}).get(following):
@@ -189,6 +189,6 @@ class Spellings:
             if not paths:
                 break
             found = [e for path, ok in paths.items() for e in get(path).entries if e.pos in ok]
-            if candidates := self._candidates(found):
+            if candidates := self.candidates(found):
                 matches.append(Target(tuple(places), candidates))
         return matches

@@ -61,6 +61,11 @@ class Lemmas:
         forms = [word, self.lemma(word)]
         if not word.islower():
             forms.append(self.lemma(word.lower()))
+        if self._lang == "de":  # Switzerland and capitals have no ß
+            usual = word.capitalize() if word.isupper() else word
+            sharp = [f"{usual[: m.start()]}ß{usual[m.end() :]}" for m in re.finditer("ss", usual)]
+            known = [x for x in sharp if self._simplemma and self._simplemma.is_known(x, lang="de")]
+            forms = [*known, *map(self.lemma, known), *forms]
         if other := _ALSO_FORMS_OF.get(self._lang, {}).get(word.lower()):
             forms.append(other)
         if self._lang == "sr":
@@ -76,9 +81,6 @@ class Lemmas:
             return found
         stems = [word.removeprefix(prefix) for prefix in _PREFIXES.get(self._lang, ())]
         stems += [word.removesuffix(suffix) for suffix in self._suffixes]
-        if self._lang == "de":  # Switzerland and capitals have no ß
-            title = word.capitalize()
-            stems += [f"{title[: m.start()]}ß{title[m.end() :]}" for m in re.finditer("ss", title)]
         if pos == "v":
             endings, infinitives = map(str.split, _CONJUGATIONS.get(self._lang, ("", "")))
             roots = [word[: -len(x)].lower() for x in endings if word[2:].lower().endswith(x)]

@@ -20,9 +20,9 @@ class AttentionKeys:
 
     def rows(self, rows: Array) -> Array:
         """A sense that a layer added has a key of zeros, and so attends evenly."""
-        keys = self.arrays["keys"]
+        keys, rows = self.arrays["keys"], np.asarray(rows)
         return np.asarray(
-            keys.take(rows, 0, mode="clip") * (rows < len(keys))[:, None] / np.float32(127)
+            keys.take(rows, 0, mode="clip") * (rows < len(keys))[..., None] / np.float32(127)
         )
 
     @staticmethod

@@ -28,8 +28,15 @@ _SUPPORTED: dict[str, tuple[Any, ...]] = {
     "position_embedding_type": ("absolute",),
     "is_decoder": (False,),
 }
-# The commits that the shipped heads were trained on. Any other model is taken from its main branch.
-REVISIONS: dict[str, str] = {}
+# Commits whose weights are those that the shipped heads were trained on. Any other model is taken
+# from its main branch.
+REVISIONS = {
+    "FacebookAI/roberta-large": "722cf37b1afa9454edce342e7895e588b6ff1d59",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    ),
+}
 
 
 @dataclass(frozen=True)

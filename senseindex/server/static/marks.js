@@ -5,7 +5,7 @@ import { mentionsOf } from "./paragraphs.js";
 const SURE = 0.6;
 const POOR_FIT = 0.5;
 const LABEL_CHARACTERS = 22;
-const LOOSE_END = /( (an?|the|of|or|and|to|in|on|for|with|that|which|who|by|from|as|at|is|are))+$/;
+const LOOSE_END = /( (both|used|an?|the|of|or|and|to|in|on|for|with|that|which|who|by|from|as|at|is|are))+$/;
 
 export const unsure = (mention) => mention.probability < SURE || mention.guessed;
 export const poorFit = (mention) => mention.fit < POOR_FIT;
@@ -14,7 +14,7 @@ export const modern = (sense) => sense.inventory.includes("model-written");
 // A few plain words from the start of a definition.
 function label({ definition }) {
   const clause = definition.replace(/\([^)]*\)\s*/g, "").split(/[;:,]/)[0].trim() || definition;
-  const [first, ...rest] = clause.replace(/^(an?|the|any|to) /, "").split(" ");
+  const [first, ...rest] = clause.replace(/^(any of (various|several|numerous)|an?|the|any|to) /, "").split(" ");
   const fitting = rest.filter((_, last) => [first, ...rest.slice(0, last + 1)].join(" ").length <= LABEL_CHARACTERS);
   return [first, ...fitting].join(" ").replace(LOOSE_END, "");
 }
