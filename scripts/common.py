@@ -8,6 +8,7 @@ from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
+from msgspec.structs import replace
 
 from senseindex import SenseIndex
 from senseindex._util import cache
@@ -38,7 +39,8 @@ def held_out_semcor() -> Path:
     def write(scratch: Path) -> None:
         from senseindex.training.data.dataset import load_dataset
 
-        data = load_dataset(Recipe.load("en-small").table(Data))
+        config = Recipe.load("en-small").table(Data)
+        data = load_dataset(replace(config, examples=False, glosses=False, plain=[]))
         documents, keys = dict[str, list[str]](), list[str]()
         for passage in (p for p in data.groups["semcor"] if p.document in data.held_out):
             tags = {tag.spans[0]: tag for tag in passage.tags}

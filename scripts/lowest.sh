@@ -21,6 +21,6 @@ for line in sum(extras, project["dependencies"]):
             print(f"{Requirement(line).name}=={bound.version}")
 END
 "$work/bin/pip" install --quiet --no-compile --constraint "$work/lowest.txt" \
-  --editable ".[documents,multi,parquet,plot,serve,wn]" httpx hypothesis psutil pytest
+  --editable ".[documents,multi,parquet,plot,serve,wn]" httpx hypothesis psutil pytest pytest-xdist
 "$work/bin/python" -m pytest tests/test_{api,concordance,documents,english,inventories,languages,server}.py \
   --deselect tests/test_server.py::test_no_request_of_the_spec_fails_the_server "$@"

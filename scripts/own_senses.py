@@ -130,7 +130,7 @@ def tune(index: SenseIndex, found: Sequence[Use], hidden: dict[Word, Hidden]) ->
         rivals.append((logits.max(), lexicon.record(candidates.rows[logits.argmax()]).name))
     prior = scoring.prior(float(CREDITED_USES), 0, settings.count_weight, 0)
     for definition, taken_off, length in itertools.product(
-        (0.5, 1, 2), (0, 0.1, 0.2, 0.3, 0.4), (0.85, 0.9, 0.95, 1, 1.05, 1.1)
+        (1, 2, 3), (0, 0.1, 0.2, 0.3, 0.4), (0.85, 0.9, 0.95, 1, 1.05, 1.1)
     ):
         embedder.mix, added = Mix(definition=definition, rivals=taken_off, length=length), {}
         for (lemma, pos), (sense, examples) in hidden.items():

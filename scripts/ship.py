@@ -16,9 +16,10 @@ from typing import Any
 
 import click
 
+import senseindex
 from senseindex._util import cache
 from senseindex.building.corrections import CORRECTIONS_FILE
-from senseindex.building.index import build, derive
+from senseindex.building.index import NOTICE, build, derive
 from senseindex.building.recipe import Recipe
 from senseindex.building.space import GLOSS_FILE
 from senseindex.store.folder import Folder, bundled, write_manifest, writing
@@ -90,6 +91,7 @@ def main(checkpoint: str, fresh: bool) -> None:
     start, work = Folder.open(checkpoint, "checkpoint"), cache.home() / "ship"
     with writing(current := work / "checkpoint", start.manifest) as folder:
         start.copy(list(start.manifest["files"]), folder)
+        shutil.copyfile(Path(senseindex.__file__).with_name(NOTICE), folder / NOTICE)
     to_train = [name for name in RECIPES if fresh or name not in start.manifest["recipes"]]
     unchanged = not to_train and _senses_of(start) == _senses_of(
         Folder.open("checkpoint", "checkpoint")

@@ -56,6 +56,7 @@ class Settings:
     share_weight: Weight = 0.0
     expression_similarity: Weight = 0.0
     offensive_penalty: Weight = 2.0
+    modern_penalty: Weight = 2.5
     min_fit: Fraction = 0.0
     # The weights of `fit`, which are fitted to each encoder too.
     fit_similarity: Weight = 14.0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -99,6 +100,11 @@ def _stems(word: str) -> set[str]:
 def is_form(text: str, lemma: str, pos: str) -> bool:
     """Whether `text` is the lemma, however inflected, hyphenated or capitalised."""
     key, wanted = word_key(text.replace(".", "")), word_key(lemma.replace(".", ""))
+    if "oneself" in wanted:
+        key = re.sub(r"[a-z]+sel(f|ves)", "oneself", key)
+    if "one_'s" in wanted and "one_'s" not in key:
+        stand_in = "someone_'s" if "someone" in wanted else "one_'s"
+        key = re.sub(r"(?<![^_])(my|your|his|her|its|our|their)(?=_)", stand_in, key)
     if wanted in lexicon().words.get(key).bases.get(pos, ()):
         return True
     if wanted.replace("_", "") in _stems(key.replace("_", "")):

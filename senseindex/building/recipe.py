@@ -136,7 +136,7 @@ class Adapt(Table):
     head_learning_rate: float = 0.0
     running_share_weight: float = 0.0
     running_weight: float = 1.0
-    kept_share: float = 0.0
+    skipped_batches: int = 0
     batch_rows: int = 8
     frozen_layers: int = 0
     repeated_batches: int = 0

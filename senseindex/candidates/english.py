@@ -53,6 +53,7 @@ class English(Spellings):
             settings,
             groups,
             cache(lambda row: bool(store and is_offensive(store.lexicon, row))),
+            lambda row: bool(store and store.lexicon.record(row).inventory),
         )
         self._expressions = Expressions(self, settings, store)
         self._clues = store and Clues(self, store, settings.name_similarity)

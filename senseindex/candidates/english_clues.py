@@ -106,7 +106,10 @@ class Clues:
         nominal = tags[at][TAG] in _NOMINAL or (at > 0 and tags[at - 1][TAG] in _BEFORE_NOUNS)
         if acronyms := nominal and self._nouns(word, lambda record: word in record.lemmas):
             return acronyms
-        return None if tags[at][TAG] == _PROPN and found and None not in found.keys else found
+        if not found or None in found.keys:
+            return found
+        other_short_form = all(map(str.istitle, cased_lemmas(self._store, found))) and len(word) < 4
+        return None if tags[at][TAG] == _PROPN or other_short_form else found
 
     def _capitalised(
         self, words: Sequence[str], tags: Tags, at: int, found: Candidates

@@ -18,6 +18,7 @@ from senseindex.text.tags import (
     CLASS,
     CLASSES,
     ENDS,
+    PROBABILITIES,
     STARTS,
     TAG,
     UPOS,
@@ -25,7 +26,6 @@ from senseindex.text.tags import (
 
 LONGEST_OBJECT = 4  # words between a verb and its particle
 _CLAUSE_BREAKS = frozenset(UPOS.index(tag) for tag in ("PUNCT", "SCONJ", "CCONJ", "AUX"))
-_TYPICAL_SIMILARITY = 0.6  # of an expression's vector to its sense's
 _PEOPLE = ("1:18:", "1:14:")
 _NAMED_WITH_HYPHENS = ("1:05:", "1:20:")  # animals and plants, such as the orchid adam-and-eve
 
@@ -62,6 +62,10 @@ class Expressions:
             # The encoder has never seen an added phrase, so it gets no say on one.
             if None in listed.keys or "_" in written:
                 return Target(places, listed)
+            is_verb = tags[start][PROBABILITIES + CLASSES.index("v")] > 0.5
+            listed = (
+                listed.only(str(key).startswith("2:") == is_verb for key in listed.keys) or listed
+            )
             candidates = self._as_written(words, vectors, places, listed)
             if candidates and self._linked(written, tags, vectors, Target(places, candidates)) > 0:
                 return Target(places, candidates)
@@ -100,11 +104,23 @@ class Expressions:
         apart = "-" in lemma and HYPHENS.isdisjoint(written)
         if apart and (not key.startswith("1:") or key.startswith(_NAMED_WITH_HYPHENS)):
             odds -= settings.hyphen_penalty
-        if self._store and settings.expression_similarity:
-            q = normalise(vectors.take(places, axis=0).sum(axis=0))
-            similarity = float((self._store.vectors.rows(candidates.rows) @ q).max())
-            odds += settings.expression_similarity * (similarity - _TYPICAL_SIMILARITY)
+        if key.startswith("2:") and len(places) == 2 and settings.expression_similarity:
+            odds += settings.expression_similarity * self._advantage(written[0], vectors, target)
         return odds
+
+    def _advantage(self, verb: str, vectors: Array, target: Target) -> float:
+        """How much nearer a verb and its particle are to their senses than the verb is to its own."""
+        alone = self._spellings.in_class(self._spellings.form(verb), "v")
+        if not (self._store and alone):
+            return 0.0
+        q, rows = (
+            normalise(vectors.take(target.words, axis=0).sum(axis=0)),
+            self._store.vectors.rows,
+        )
+        return float(
+            (rows(target.candidates.rows) @ q).max()
+            - (rows(alone.rows) @ vectors[target.words[0]]).max()
+        )
 
     def closed_up(self, words: Sequence[str], tags: Tags, start: int) -> Target | None:
         """Two words and their hyphen, where WordNet spells them as one: "take-off"."""

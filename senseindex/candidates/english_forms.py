@@ -72,8 +72,9 @@ class Spellings:
         settings: Settings,
         groups: Groups | None = None,
         offensive: Callable[[int], bool] = lambda row: False,
+        modern: Callable[[int], bool] = lambda row: False,
     ) -> None:
-        self.offensive = offensive
+        self.offensive, self._modern = offensive, modern
         self.words, self._settings, self._groups = words, settings, groups or Groups()
         self._form = Memo(self._analyse, 30_000, LONGEST_WORD)
         self._exact = lru_cache(10_000)(self.lemma_candidates)
@@ -98,6 +99,8 @@ class Spellings:
                 prior = self._prior(count, rank if key else 0)
                 prior += self._settings.share_weight * shares.get(row, 0)
                 prior -= self._settings.offensive_penalty * self.offensive(row)
+                if key is None and entry.senses[0][2] and self._modern(row):
+                    prior -= self._settings.modern_penalty
                 senses.append((row, prior, entry.lemma, key))
         return Candidates.of(senses)
 

@@ -7,9 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from senseindex._util.types import Array
 from senseindex.candidates import Target
-from senseindex.scoring.fit import fits
+from senseindex.scoring.fit import GUESSES_RIGHT, fits
 from senseindex.settings import Settings
 from senseindex.store.senses import SenseStore
 
@@ -33,9 +35,12 @@ class Scored:
     def fits(self) -> Sequence[float]:
         if self._fits is None:
             candidates = [target.candidates for target in self.targets]
-            self._fits = array(
-                "d", fits(self.store, self.settings, self.vector_table(), candidates)
-            )
+            found = fits(self.store, self.settings, self.vector_table(), candidates)
+            guessed = [
+                best >= len(x.rows) - x.guessed
+                for x, best in zip(candidates, self.best, strict=True)
+            ]
+            self._fits = array("d", np.where(guessed, found * GUESSES_RIGHT, found))
         return self._fits
 
     def shrink(self, recompute: Callable[[], Array]) -> None:

@@ -27,12 +27,12 @@ _LONGEST_OBJECT = 4  # words between a verb and its particle
 class Mix(NamedTuple):
     """How a new sense's vector is made. scripts/own_senses.py chooses these on held-out senses."""
 
-    definition: float = 1.0  # the definition as a phrase
+    definition: float = 2.0  # the definition as a phrase
     defined: float = 1.0  # the lemma as the encoder reads it before its definition
     example: float = 1.0  # the lemma in one example
     hypernym: float = 0.5
-    rivals: float = 0.0  # how much of the word's other senses is taken off
-    length: float = 0.93  # a shorter vector wins fewer uses, of its own and of the other senses
+    rivals: float = 0.3  # how much of the word's other senses is taken off
+    length: float = 1.05  # a shorter vector wins fewer uses, of its own and of the other senses
     known: float = 4.0  # a known sense's vector, against one example
 
 

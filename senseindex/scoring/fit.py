@@ -12,6 +12,7 @@ from senseindex.scoring import Tensor
 from senseindex.settings import Settings
 from senseindex.store.senses import SenseStore
 
+GUESSES_RIGHT = 0.35  # on the development sets; a search's guess is near by construction
 SHARPNESS = 20.0  # of the soft maximum over a word's candidates
 
 

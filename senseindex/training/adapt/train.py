@@ -35,6 +35,7 @@ from senseindex.training.adapt.plan import plan
 from senseindex.training.adapt.senses import SenseTable
 from senseindex.training.calibration import calibrate_encoder
 from senseindex.training.data.dataset import Dataset
+from senseindex.training.data.written import batch_of
 from senseindex.training.loop import device, fit, shuffled_batches
 from senseindex.training.stage import stage
 from senseindex.training.student.examples import CandidateSets
@@ -79,6 +80,7 @@ def prepare(
         for passage in group
         if not data.split(name, passage)
         and drawn(passage, "passes") < passes.get(passage.source, 0)
+        and (passage.source != "written" or batch_of(passage) > config.skipped_batches)
     ]
     examples = [x for x in label(passages, english, sets, lexicon.pos) if x.item.words]
     senses = sense_table(recipe, data, base, out)
@@ -158,7 +160,6 @@ def train_both(
     model.resume(base.file(ENCODER))
     for frozen in (model.body.embeddings, *model.body.encoder.layer[: config.frozen_layers]):
         frozen.requires_grad_(False)
-    start = {name: value.detach().clone() for name, value in model.named_parameters()}
     model.to(device())
     groups: list[dict[str, Any]] = [
         {"params": [p for p in model.body.parameters() if p.requires_grad]},
@@ -185,9 +186,6 @@ def train_both(
         out / "student.state",
         "Student",
     )
-    with torch.no_grad():  # part of the way back, which undoes more forgetting than learning
-        for name, value in model.named_parameters():
-            value.lerp_(start[name].to(value), config.kept_share)
     sample = [x.item.words for x in examples[:: len(examples) // 200 + 1]]
     (out / ENCODER).write_bytes(model.export(sample))
 
