@@ -39,7 +39,8 @@ def sheet(batches: int) -> Iterator[str]:
 
 def score(batches: int, answers: Path) -> Iterator[str]:
     """Agreement by sense and by group, and the batches that have the least."""
-    chosen = dict(tuple(map(int, line.split())) for _, line in files.lines([answers]))
+    pairs = (line.split() for _, line in files.lines([answers]))
+    chosen = {int(number): int(sense) for number, sense in pairs}
     written, by_batch = senses.written(), defaultdict(list)
     for number, item in enumerate(sample(batches), 1):
         entry = senses.entry_of(item["key"])
