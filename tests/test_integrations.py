@@ -114,7 +114,8 @@ def test_to_nltk_is_the_same_synset(index, wordnet_data):
         sense for word in ("bank", "run", "light", "well") for sense in index.senses(word)
     ]:
         synset = sense.to_nltk()
-        assert (synset.offset(), synset.definition()) == (int(sense.offset[:-1]), sense.definition)
+        definition = synset.definition().rstrip(";, ")  # NLTK keeps the examples' separators.
+        assert (synset.offset(), definition) == (int(sense.offset[:-1]), sense.definition)
 
 
 def test_to_wn_goes_by_sense_key(index, tmp_path):

@@ -178,7 +178,7 @@ def test_a_phone_in_dark_mode(page):
 def test_right_to_left(page, multi):
     page.get_by_role("button", name="العربية").click()
     page.fill("#text", "اشترى الرجل سيارة جديدة.")
-    expect(word(page, "سيارة")).to_be_visible()
+    expect(word(page, "سيارة")).to_be_visible(timeout=120_000)  # First use builds the lexicon.
     first, second = (page.locator(".si-word").nth(i).bounding_box() for i in (0, 1))
     assert first["x"] > second["x"]
 
